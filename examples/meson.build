@@ -1,0 +1,5 @@
+gst_app = dependency('gstreamer-app-1.0', include_type: 'system')
+
+foreach name : ['demo', 'embed']
+  executable(name, name + '.cpp', dependencies: [gst_app, dependency('threads')])
+endforeach

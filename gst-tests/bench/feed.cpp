@@ -1,0 +1,100 @@
+#include "gst-tests/bench/feed.hpp"
+
+#include <map>
+#include <stdexcept>
+
+#include "gst-tests/support/reference.hpp"
+
+namespace cudachunk::bench {
+namespace {
+
+// A verifying pass covers this much of the input.
+constexpr std::size_t kVerified = 512 * kMiB;
+
+ByteView expected_output(bool rgba, int times) {
+  static std::map<std::pair<bool, int>, Bytes> known;
+  Bytes& expected = known[{rgba, times}];
+  if (expected.empty()) {
+    const ByteView input = heap_input().first(kVerified);
+    expected = scaled(input, rgba ? SampleType::kUint8 : SampleType::kFloat32, 1 << times);
+    for (std::size_t alpha = 3; rgba && alpha < input.size(); alpha += 4)
+      expected[alpha] = input[alpha];
+  }
+  return expected;
+}
+
+}  // namespace
+
+const char* to_string(From from) { return from == From::kPool ? "our allocator" : "heap"; }
+
+std::string rgba_caps(std::size_t bytes) {
+  const std::size_t width = bytes > 4 * kMiB ? 4096 : 1024;
+  return "video/x-raw,format=RGBA,framerate=0/1,width=" + std::to_string(width) +
+         ",height=" + std::to_string(bytes / 4 / width);
+}
+
+std::uint64_t checksum(ByteView bytes) {
+  std::uint64_t sum = 0;
+  for (std::size_t at = 0; at + sizeof sum <= bytes.size(); at += sizeof sum) {
+    std::uint64_t word = 0;
+    std::memcpy(&word, &bytes[at], sizeof word);
+    sum += word;
+  }
+  return sum;
+}
+
+Feed::Feed(Spec spec)
+    : spec_{std::move(spec)},
+      pipeline_{"identity name=first ! " + spec_.chain + " ! fakesink name=sink async=false"} {
+  pipeline_.on_buffer("sink", [this](GstBuffer* buffer) { consume(buffer); });
+  if (!pipeline_.reach(GST_STATE_PLAYING)) throw std::runtime_error{pipeline_.outcome()};
+  source_.start(spec_.caps);
+}
+
+Feed::~Feed() { pipeline_.set_state(GST_STATE_NULL); }
+
+void Feed::consume(GstBuffer* buffer) {
+  const Mapped mapped{buffer};
+  const ByteView bytes = mapped.bytes();
+  checksum_ += spec_.touch_all ? checksum(bytes) : bytes.back();
+  if (bytes_out_ + bytes.size() <= expected_.size() && wrong_.empty()) {
+    wrong_ = difference(bytes, expected_.subspan(bytes_out_, bytes.size()));
+  }
+  bytes_out_ += bytes.size();
+}
+
+void Feed::push(std::size_t bytes, bool rewrite) {
+  const std::size_t size = spec_.buffer_bytes;
+  const std::size_t slots = heap_input().size() / size;
+  bytes_out_ = 0;
+  for (std::size_t i = 0; i < bytes / size; ++i) {
+    const ByteView data = heap_input().subspan(i % slots * size, size);
+    BufferPtr buffer = spec_.from == From::kPool ? source_.acquire(size) : buffer_over(data);
+    if (spec_.from == From::kPool) {
+      const Mapped mapped{buffer.get(), GST_MAP_WRITE};
+      if (filled_.insert(gst_buffer_peek_memory(buffer.get(), 0)).second || rewrite) {
+        std::memcpy(mapped.bytes().data(), data.data(), size);
+      }
+    }
+    GST_BUFFER_PTS(buffer.get()) = time_ += GST_MSECOND;
+    if (source_.push(std::move(buffer)) != GST_FLOW_OK) {
+      const MessagePtr error = pipeline_.pop(GST_MESSAGE_ERROR, 0);
+      throw std::runtime_error{error ? text_of(error.get()) : "The chain refuses data"};
+    }
+  }
+  source_.drain();
+  if (bytes_out_ != bytes / size * size) throw std::runtime_error{"Bytes were lost or added"};
+}
+
+double Feed::pass() {
+  return rate_of(spec_.pass_bytes, [&] { push(spec_.pass_bytes, spec_.touch_all); });
+}
+
+void Feed::verify(int times) {
+  expected_ = expected_output(spec_.caps.starts_with("video"), times);
+  push(std::min(kVerified, spec_.pass_bytes), true);
+  expected_ = {};
+  require_same(spec_.chain, wrong_);
+}
+
+}  // namespace cudachunk::bench

@@ -1,0 +1,51 @@
+// Medians, and the table that they go into.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "gst-tests/support/data.hpp"
+#include "kernels/runtime/device.hpp"
+
+namespace cudachunk::bench {
+
+using namespace test;
+
+inline constexpr std::size_t kGiB = 1024 * kMiB;
+
+/// Does some work once and returns a figure, usually GB/s.
+using Trial = std::function<double()>;
+
+/// The median of five runs of each trial, after one to warm up. The trials take turns, so that
+/// a busy neighbour on the host slows all of them alike.
+[[nodiscard]] std::vector<double> medians(const std::vector<Trial>& trials);
+
+/// GB/s of `work`, which handles `bytes`.
+[[nodiscard]] double rate_of(std::size_t bytes, const std::function<void()>& work);
+
+/// Random float32 values in ordinary memory, more than the processor's caches hold.
+[[nodiscard]] ByteView heap_input();
+
+/// Throws unless `difference` is empty.
+void require_same(const std::string& what, const std::string& difference);
+
+[[nodiscard]] std::string size_name(std::size_t bytes);
+
+struct Target {
+  double bound;
+  bool at_most = false;
+};
+
+void print_heading(const std::string& title, const char* unit);
+/// Prints `ours`, the baseline, their ratio, and whether that meets the target.
+void print_row(const std::string& name, double ours, const std::string& baseline_name,
+               double baseline, std::optional<Target> target = std::nullopt);
+/// Prints a figure that has no baseline.
+void print_figure(const std::string& name, double figure,
+                  std::optional<Target> target = std::nullopt);
+
+[[nodiscard]] int targets_missed();
+
+}  // namespace cudachunk::bench

@@ -1,0 +1,11 @@
+executable('cudachunk-bench',
+  'child.cpp',
+  'feed.cpp',
+  'kernel.cpp',
+  'main.cpp',
+  'measure.cpp',
+  'throughput.cpp',
+  'yardstick.cpp',
+  compile_cuda.process('yardstick_cuda.cu'),
+  dependencies: support,
+)

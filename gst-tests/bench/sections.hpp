@@ -1,0 +1,16 @@
+// The parts of the benchmark. Each prints its rows, and throws if any output is wrong.
+#pragma once
+
+#include "gst-tests/bench/yardstick.hpp"
+
+namespace cudachunk::bench {
+
+void bench_link(Yardstick& yardstick);
+void bench_frames(Yardstick& yardstick);
+void bench_overlap(Yardstick& yardstick);
+void bench_kernel(Yardstick& yardstick);
+
+/// Prints stock nvcodec's best rate at each frame size. For a process without our plugins.
+void print_stock_rates();
+
+}  // namespace cudachunk::bench

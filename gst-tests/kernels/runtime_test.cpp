@@ -1,0 +1,97 @@
+#include <thread>
+
+#include "gst-tests/support/fixture.hpp"
+#include "gst-tests/support/stall.hpp"
+#include "kernels/runtime/block_pool.hpp"
+#include "kernels/runtime/copy_crew.hpp"
+#include "kernels/runtime/processors.hpp"
+
+namespace cudachunk::test {
+namespace {
+
+CUDACHUNK_TEST_SUITE(Runtime);
+
+TEST_P(Runtime, AWaitForAHeldFenceCanBeInterrupted) {
+  FencedStream stream{probe, "held"};
+  probe->hold("held");
+  stall(stream.stream(), {});
+  const Fence fence = stream.mark();
+  Interrupt interrupt;
+  const std::jthread flusher{[&] { interrupt.raise(); }};
+  EXPECT_FALSE(fence.wait(interrupt));
+  EXPECT_FALSE(fence.reached());
+  probe->release();
+  fence.wait();
+  EXPECT_TRUE(fence.reached());
+}
+
+TEST_P(Runtime, FencesRecycleTheirEvents) {
+  FencedStream stream{probe, "test"};
+  for (int i = 0; i < 100; ++i) stream.mark().wait();
+  EXPECT_EQ(probe->count(Call::kMakeEvent), 1U);
+}
+
+TEST_P(Runtime, DeviceBlocksRotateThroughTheDepth) {
+  BlockPool pool{{probe, 3}, Space::kDevice};
+  std::vector<std::byte*> seen(6);
+  for (std::byte*& data : seen) data = pool.acquire(1000)->data();
+  EXPECT_EQ(probe->count(Call::kAllocate), 3U);
+  EXPECT_THAT(seen, ElementsAre(seen[0], seen[1], seen[2], seen[0], seen[1], seen[2]));
+}
+
+TEST_P(Runtime, APoolLetsGoOfSizesNoLongerAskedFor) {
+  BlockPool pool{{probe, 1}, Space::kDevice};
+  for (std::size_t size = 4 * kMiB; size < 32 * kMiB; size += kMiB)
+    static_cast<void>(pool.acquire(size));
+  EXPECT_LE(probe->usage(Space::kDevice).peak, (64 + 32) * kMiB);
+}
+
+TEST_P(Runtime, APoolGivesUpIdleBlocksBeforeRunningOut) {
+  probe->limit(Space::kPinned, 5 * kMiB);
+  BlockPool pool{{probe, 1}, Space::kPinned};
+  static_cast<void>(pool.acquire(2 * kMiB));
+  const BlockPtr large = pool.acquire(4 * kMiB);
+  EXPECT_THROW(static_cast<void>(pool.acquire(2 * kMiB)), OutOfMemory);
+}
+
+TEST(CopyCrewTest, CopiesUnevenRangesForSeveralCallersAtOnce) {
+  CopyCrew crew{3};
+  const auto caller = [&] {
+    for (const std::size_t step : {std::size_t{1001}, 300 * kKiB + 1, 3 * kMiB}) {
+      Bytes expected = random_bytes(3 * kMiB);
+      Bytes actual = random_bytes(expected.size());
+      auto* to = std::as_writable_bytes(std::span{actual}).data();
+      std::vector<HostCopy> copies{{to, nullptr, 77}};
+      for (std::size_t at = 77; at < actual.size(); at += step) {
+        copies.push_back({to + at, std::as_bytes(std::span{expected}).data() + at,
+                          std::min(step, actual.size() - at)});
+      }
+      crew.copy(copies);
+      std::fill_n(expected.begin(), 77, 0);
+      EXPECT_EQ(difference(actual, expected), "");
+    }
+  };
+  const std::jthread other{caller};
+  caller();
+}
+
+TEST(Processors, TheTightestQuotaAmongAncestorsCounts) {
+  const Scratch root;
+  root.write("proc/self/cgroup", "0::/outer/inner\n");
+  root.write("sys/fs/cgroup/outer/inner/cpu.max", "max 100000\n");
+  EXPECT_EQ(cgroup_quota(root.path("")), std::nullopt);
+  root.write("sys/fs/cgroup/outer/cpu.max", "250000 100000\n");
+  root.write("sys/fs/cgroup/cpu.max", "800000 100000\n");
+  EXPECT_EQ(cgroup_quota(root.path("")), 2.5);
+}
+
+TEST(Processors, ReadsVersionOneQuotas) {
+  const Scratch root;
+  root.write("proc/self/cgroup", "5:cpuset:/\n4:cpu,cpuacct:/docker/abc\n");
+  root.write("sys/fs/cgroup/cpu,cpuacct/cpu.cfs_quota_us", "300000\n");
+  root.write("sys/fs/cgroup/cpu,cpuacct/cpu.cfs_period_us", "100000\n");
+  EXPECT_EQ(cgroup_quota(root.path("")), 3.0);
+}
+
+}  // namespace
+}  // namespace cudachunk::test

@@ -1,0 +1,40 @@
+support_sources = files(
+  'support/busy_stage.cpp',
+  'support/data.cpp',
+  'support/pipeline.cpp',
+  'support/probe_device.cpp',
+  'support/reference.cpp',
+  'support/source.cpp',
+  'support/spans.cpp',
+  'support/stall.cpp',
+)
+support_deps = [gstcudachunk]
+if nvcc.found()
+  support_sources += compile_cuda.process('support/stall_cuda.cu')
+  support_deps += cudart
+endif
+support = declare_dependency(
+  dependencies: support_deps,
+  link_with: static_library('support', support_sources, dependencies: support_deps),
+)
+
+suite = executable('cudachunk-tests',
+  'kernels/runtime_test.cpp',
+  'kernels/scale_test.cpp',
+  'plugins/main_job_test.cpp',
+  'plugins/ordering_test.cpp',
+  'plugins/upload_test.cpp',
+  'support/fixture.cpp',
+  'support/main.cpp',
+  dependencies: [support, gtest, gst_check],
+  # Optimising the assertions would triple the time that the suite takes to build.
+  override_options: ['optimization=1'],
+)
+test('suite', suite, depends: plugins, timeout: 0, env: {
+  'GST_PLUGIN_PATH': meson.project_build_root() / 'plugins',
+  'GST_REGISTRY': meson.project_build_root() / 'registry.bin',
+})
+
+if nvcc.found()
+  subdir('bench')
+endif

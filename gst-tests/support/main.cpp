@@ -1,0 +1,20 @@
+#include <gmock/gmock.h>
+#include <gst/gst.h>
+#include <gtest/gtest.h>
+
+#include <iostream>
+
+#include "gst-tests/support/busy_stage.hpp"
+
+int main(int argc, char** argv) {
+  testing::InitGoogleMock(&argc, argv);
+  gst_init(&argc, &argv);
+  g_log_set_always_fatal(static_cast<GLogLevelFlags>(G_LOG_LEVEL_CRITICAL | G_LOG_LEVEL_WARNING));
+  cudachunk::test::register_busy_stage();
+
+  const int status = RUN_ALL_TESTS();
+  const auto& tests = *testing::UnitTest::GetInstance();
+  std::cout << tests.successful_test_count() << " passed, " << tests.failed_test_count()
+            << " failed, " << tests.skipped_test_count() << " skipped\n";
+  return status;
+}

@@ -1,0 +1,145 @@
+#include "kernels/runtime/block_pool.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <list>
+#include <map>
+#include <mutex>
+
+namespace cudachunk {
+namespace {
+
+constexpr std::size_t kMiB = std::size_t{1} << 20;
+
+// How much a pool keeps of sizes that are no longer asked for.
+constexpr std::size_t kStaleBytes = 64 * kMiB;
+
+// Gathered chunks come in every length, so small sizes share few classes. Large ones waste at
+// most an eighth.
+std::size_t size_class(std::size_t bytes) {
+  if (bytes <= 4 * kMiB) return std::bit_ceil(std::max(bytes, kMiB / 16));
+  const std::size_t step = std::bit_floor(bytes) / 8;
+  return (bytes + step - 1) / step * step;
+}
+
+}  // namespace
+
+Block::Block(Placement placement, Space space, std::size_t capacity)
+    : placement_{std::move(placement)},
+      space_{space},
+      capacity_{capacity},
+      data_{placement_.device->allocate(space, capacity)} {}
+
+Block::~Block() {
+  try {
+    log_->wait(Access::kWrite);
+  } catch (const DeviceError&) {  // NOLINT(bugprone-empty-catch): a broken device runs nothing.
+  }
+  placement_.device->release(space_, data_);
+}
+
+// The pool's books. Blocks leave by value, so that they are freed outside the lock.
+class BlockPool::Shelf {
+ public:
+  using Blocks = std::list<std::unique_ptr<Block>>;
+
+  // The block that has rested longest, unless fewer than `rotation` of its size exist.
+  std::unique_ptr<Block> take_oldest(std::size_t capacity, std::size_t rotation) {
+    const std::scoped_lock lock{mutex_};
+    const auto fits = [&](const auto& block) { return block->capacity() == capacity; };
+    const auto idle = static_cast<std::size_t>(std::ranges::count_if(idle_, fits));
+    if (idle == 0 || idle + lent_[capacity] < rotation) return nullptr;
+    return remove(std::ranges::find_if(idle_, fits));
+  }
+
+  std::unique_ptr<Block> take_newest(std::size_t capacity) {
+    const std::scoped_lock lock{mutex_};
+    const auto found = std::find_if(idle_.rbegin(), idle_.rend(), [&](const auto& block) {
+      return block->capacity() == capacity;
+    });
+    return found == idle_.rend() ? nullptr : remove(std::prev(found.base()));
+  }
+
+  // Takes out the oldest blocks of other sizes than `capacity`, all but `keep` bytes of them.
+  Blocks take_stale(std::size_t capacity, std::size_t keep) {
+    const std::scoped_lock lock{mutex_};
+    Blocks stale;
+    std::size_t seen = 0;
+    for (auto next = idle_.end(); next != idle_.begin();) {
+      const auto block = std::prev(next);
+      const bool other = (*block)->capacity() != capacity;
+      if (other) seen += (*block)->capacity();
+      if (other && seen > keep) {
+        stale.splice(stale.end(), idle_, block);
+      } else {
+        next = block;
+      }
+    }
+    return stale;
+  }
+
+  void note_loan(std::size_t capacity) {
+    const std::scoped_lock lock{mutex_};
+    ++lent_[capacity];
+  }
+
+  void give_back(std::unique_ptr<Block> block) {
+    const std::scoped_lock lock{mutex_};
+    --lent_[block->capacity()];
+    idle_.push_back(std::move(block));
+  }
+
+  bool lent_over(std::size_t most_blocks, std::size_t most_bytes) {
+    const std::scoped_lock lock{mutex_};
+    std::size_t blocks = 0;
+    std::size_t bytes = 0;
+    for (const auto& [capacity, count] : lent_) {
+      blocks += count;
+      bytes += count * capacity;
+    }
+    return blocks > most_blocks && bytes > most_bytes;
+  }
+
+ private:
+  std::unique_ptr<Block> remove(Blocks::iterator at) {
+    auto block = std::move(*at);
+    idle_.erase(at);
+    return block;
+  }
+
+  std::mutex mutex_;
+  Blocks idle_;                              // In the order that they came back.
+  std::map<std::size_t, std::size_t> lent_;  // Counts, by capacity.
+};
+
+BlockPool::BlockPool(Placement placement, Space space)
+    : placement_{std::move(placement)}, space_{space}, shelf_{std::make_shared<Shelf>()} {}
+
+BlockPtr BlockPool::acquire(std::size_t bytes) {
+  const std::size_t capacity = size_class(bytes);
+  // Device blocks come back while still in use, so reusing the newest would put each chunk
+  // behind the one before. Pinned blocks come back idle, and the newest may still be in cache.
+  auto block = space_ == Space::kDevice ? shelf_->take_oldest(capacity, placement_.depth)
+                                        : shelf_->take_newest(capacity);
+  if (!block) {
+    shelf_->take_stale(capacity, kStaleBytes);
+    try {
+      block = std::make_unique<Block>(placement_, space_, capacity);
+    } catch (const OutOfMemory&) {
+      if (shelf_->take_stale(capacity, 0).empty()) throw;
+      block = std::make_unique<Block>(placement_, space_, capacity);
+    }
+  }
+  shelf_->note_loan(capacity);
+  return {block.release(), [home = std::weak_ptr{shelf_}](Block* returned) {
+            std::unique_ptr<Block> owned{returned};
+            if (const auto shelf = home.lock()) shelf->give_back(std::move(owned));
+          }};
+}
+
+bool BlockPool::overdrawn() const {
+  // Beyond those in flight, a neighbour fills or reads one, and sinks keep their last two.
+  return shelf_->lent_over(placement_.depth + 3, kLoanBytes);
+}
+
+}  // namespace cudachunk

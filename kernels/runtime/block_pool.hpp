@@ -1,0 +1,68 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+
+#include "kernels/runtime/access_log.hpp"
+#include "kernels/runtime/device.hpp"
+
+namespace cudachunk {
+
+/// Where a stream of chunks runs. The first stage chooses; the others learn it from each block.
+struct Placement {
+  std::shared_ptr<Device> device;
+  std::size_t depth = 1;  ///< Chunks in flight per stage.
+};
+
+/// One allocation.
+///
+/// A device block may be let go while work on it is queued: its log orders the next user. The
+/// host writes to pinned blocks without asking, so they must be held until their copy has ended.
+class Block : Immovable {
+ public:
+  Block(Placement placement, Space space, std::size_t capacity);
+  /// Waits for the logged accesses.
+  ~Block();
+
+  [[nodiscard]] std::byte* data() const noexcept { return data_; }
+  [[nodiscard]] std::size_t capacity() const noexcept { return capacity_; }
+  [[nodiscard]] const Placement& placement() const noexcept { return placement_; }
+  /// Shared, so that one can watch the work without keeping the block from its pool.
+  [[nodiscard]] const std::shared_ptr<AccessLog>& log() const noexcept { return log_; }
+
+ private:
+  Placement placement_;
+  Space space_;
+  std::size_t capacity_;
+  std::shared_ptr<AccessLog> log_ = std::make_shared<AccessLog>();
+  std::byte* data_;
+};
+
+using BlockPtr = std::shared_ptr<Block>;
+
+/// Recycles blocks, so that a steady stream allocates nothing. Thread-safe.
+///
+/// It grows rather than waits, so a consumer that keeps buffers cannot starve its producer.
+/// Blocks may outlive the pool.
+class BlockPool : Immovable {
+ public:
+  BlockPool(Placement placement, Space space);
+
+  /// A block of at least `bytes`, which comes back when its last owner lets go.
+  [[nodiscard]] BlockPtr acquire(std::size_t bytes);
+
+  /// Whether so much is on loan that further blocks should not be handed to strangers, who may
+  /// keep them: over kLoanBytes, in more blocks than a flowing pipeline uses.
+  [[nodiscard]] bool overdrawn() const;
+
+  static constexpr std::size_t kLoanBytes = std::size_t{128} << 20;
+
+ private:
+  class Shelf;
+
+  Placement placement_;
+  Space space_;
+  std::shared_ptr<Shelf> shelf_;
+};
+
+}  // namespace cudachunk

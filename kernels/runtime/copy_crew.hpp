@@ -1,0 +1,51 @@
+#pragma once
+
+#include <atomic>
+#include <condition_variable>
+#include <cstddef>
+#include <memory>
+#include <mutex>
+#include <span>
+#include <thread>
+#include <vector>
+
+#include "kernels/runtime/device.hpp"
+
+namespace cudachunk {
+
+/// One range for the host to copy. A null `from` stands for zeros.
+struct HostCopy {
+  std::byte* to;
+  const std::byte* from;
+  std::size_t bytes;
+};
+
+/// Threads that share large host copies, since one core cannot feed a PCIe link. Thread-safe.
+class CopyCrew : Immovable {
+ public:
+  /// The process's crew, sized for its processors. It lives as long as someone holds it.
+  [[nodiscard]] static std::shared_ptr<CopyCrew> shared();
+
+  /// The threads start with the first copy that is worth sharing.
+  explicit CopyCrew(std::size_t helpers) : helpers_{helpers} {}
+  ~CopyCrew();
+
+  /// Returns when all is copied. The caller works too, so busy helpers never hold it up.
+  void copy(std::span<const HostCopy> copies);
+
+ private:
+  class Job;
+
+  void help();
+  std::shared_ptr<Job> next_job();
+
+  std::size_t helpers_;
+  std::mutex mutex_;  // Guards all below; the atomic is also read without it.
+  std::condition_variable posted_;
+  std::vector<std::shared_ptr<Job>> jobs_;
+  std::atomic<std::size_t> jobs_posted_{0};
+  bool stopping_ = false;
+  std::vector<std::jthread> threads_;
+};
+
+}  // namespace cudachunk

@@ -1,0 +1,186 @@
+#include <cuda_runtime_api.h>
+
+#include <cmath>
+#include <map>
+#include <mutex>
+#include <string>
+
+#include "kernels/runtime/cuda_context.hpp"
+#include "kernels/runtime/cuda_error.hpp"
+#include "kernels/runtime/device.hpp"
+
+namespace cudachunk {
+namespace {
+
+// Clean-up cannot report a failure, and the next checked call will find a lasting one.
+template <class Call>
+void clean_up(CUctx_st* context, Call call) noexcept {
+  if (process_is_exiting()) return;
+  const ContextScope scope{context};
+  if (call() != cudaSuccess) static_cast<void>(cudaGetLastError());
+}
+
+class CudaEvent final : public Event {
+ public:
+  explicit CudaEvent(CUctx_st* context) : context_{context} {
+    const ContextScope scope{context_};
+    check(cudaEventCreate(&handle_), "create an event");
+  }
+  ~CudaEvent() override {
+    clean_up(context_, [&] { return cudaEventDestroy(handle_); });
+  }
+
+  static cudaEvent_t handle(const Event& event) {
+    return static_cast<const CudaEvent&>(event).handle_;
+  }
+
+  [[nodiscard]] bool reached() const override {
+    const ContextScope scope{context_};
+    const cudaError_t status = cudaEventQuery(handle_);
+    if (status == cudaErrorNotReady) return false;
+    check(status, "finish its work");
+    return true;
+  }
+
+  [[nodiscard]] std::chrono::nanoseconds since(const Event& earlier) const override {
+    const ContextScope scope{context_};
+    float milliseconds = 0;
+    check(cudaEventElapsedTime(&milliseconds, handle(earlier), handle_), "time its work");
+    return std::chrono::nanoseconds{std::llround(double{milliseconds} * 1e6)};
+  }
+
+ private:
+  CUctx_st* context_;
+  cudaEvent_t handle_{};
+};
+
+class CudaStream final : public Stream {
+ public:
+  explicit CudaStream(CUctx_st* context) : context_{context} {
+    const ContextScope scope{context_};
+    check(cudaStreamCreateWithFlags(&handle_, cudaStreamNonBlocking), "create a stream");
+  }
+  ~CudaStream() override {
+    clean_up(context_, [&] { return cudaStreamDestroy(handle_); });
+  }
+
+  void copy(std::byte* to, const std::byte* from, std::size_t bytes) override {
+    const ContextScope scope{context_};
+    check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, handle_), "start a copy");
+  }
+
+  void launch(Kernel kernel) override {
+    const ContextScope scope{context_};
+    check(static_cast<cudaError_t>(kernel.cuda(handle_)), "launch a kernel");
+  }
+
+  void record(Event& event) override {
+    const ContextScope scope{context_};
+    check(cudaEventRecord(CudaEvent::handle(event), handle_), "record an event");
+  }
+
+  void wait(const Event& event) override {
+    const ContextScope scope{context_};
+    check(cudaStreamWaitEvent(handle_, CudaEvent::handle(event)), "order two streams");
+  }
+
+  void finish() noexcept override {
+    clean_up(context_, [&] { return cudaStreamSynchronize(handle_); });
+  }
+
+  void synchronize() {
+    const ContextScope scope{context_};
+    check(cudaStreamSynchronize(handle_), "finish a copy");
+  }
+
+ private:
+  CUctx_st* context_;
+  cudaStream_t handle_{};
+};
+
+class CudaDevice final : public Device {
+ public:
+  explicit CudaDevice(int index) : context_{retain_primary_context(index)}, service_{context_} {
+    const ContextScope scope{context_};
+    check(cudaGetDeviceProperties(&properties_, index), "describe the GPU");
+  }
+
+  [[nodiscard]] Backend backend() const noexcept override { return Backend::kCuda; }
+  [[nodiscard]] std::string name() const override { return std::data(properties_.name); }
+  [[nodiscard]] std::size_t memory_bytes() const noexcept override {
+    return properties_.totalGlobalMem;
+  }
+
+  std::unique_ptr<Stream> make_stream(std::string_view /*owner*/) override {
+    return std::make_unique<CudaStream>(context_);
+  }
+  std::unique_ptr<Event> make_event() override { return std::make_unique<CudaEvent>(context_); }
+
+  std::byte* allocate(Space space, std::size_t bytes) override {
+    const ContextScope scope{context_};
+    void* data = nullptr;
+    const cudaError_t status = space == Space::kDevice
+                                   ? cudaMalloc(&data, bytes)
+                                   : cudaHostAlloc(&data, bytes, cudaHostAllocPortable);
+    if (status == cudaErrorMemoryAllocation) {
+      static_cast<void>(cudaGetLastError());
+      throw OutOfMemory{space, bytes};
+    }
+    check(status, "allocate memory");
+    return static_cast<std::byte*>(data);
+  }
+
+  void release(Space space, std::byte* data) noexcept override {
+    clean_up(context_,
+             [&] { return space == Space::kDevice ? cudaFree(data) : cudaFreeHost(data); });
+  }
+
+  void copy_now(std::byte* to, const std::byte* from, std::size_t bytes) override {
+    const std::scoped_lock lock{service_mutex_};
+    service_.copy(to, from, bytes);
+    service_.synchronize();
+  }
+
+ private:
+  CUctx_st* context_;
+  cudaDeviceProp properties_{};
+  std::mutex service_mutex_;
+  CudaStream service_;  // cudaMemcpy would use the default stream.
+};
+
+int count_devices() {
+  // A missing driver and an old one give the same error; only the version tells them apart.
+  int version = 0;
+  if (cudaDriverGetVersion(&version) == cudaSuccess && version == 0) {
+    throw NoGpu{"No NVIDIA driver is installed"};
+  }
+  int count = 0;
+  const cudaError_t status = cudaGetDeviceCount(&count);
+  if (status == cudaErrorNoDevice || status == cudaErrorStubLibrary) {
+    static_cast<void>(cudaGetLastError());
+    throw NoGpu{"The NVIDIA driver sees no GPU"};
+  }
+  check(status, "start");
+  return count;
+}
+
+}  // namespace
+
+std::shared_ptr<Device> open_cuda_device(int index) {
+  static std::mutex mutex;
+  // Never destroyed: static destructors run too late to call CUDA.
+  static auto& devices = *new std::map<int, std::shared_ptr<Device>>;
+
+  const int count = count_devices();
+  if (index < 0 || index >= count) {
+    throw DeviceError{"There is no GPU " + std::to_string(index) + ": this process sees " +
+                      std::to_string(count) + ". Set cuda-device-id from 0 to " +
+                      std::to_string(count - 1) + ", or check CUDA_VISIBLE_DEVICES."};
+  }
+  const std::scoped_lock lock{mutex};
+  auto& device = devices[index];
+  if (!device) device = std::make_shared<CudaDevice>(index);
+  return device;
+}
+
+}  // namespace cudachunk

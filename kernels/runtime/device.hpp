@@ -1,0 +1,122 @@
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+
+struct CUstream_st;
+
+namespace cudachunk {
+
+using Clock = std::chrono::steady_clock;
+
+enum class Backend : std::uint8_t { kCuda, kHost };
+
+/// Where a block lives: on the device, or in host memory that the device reaches by DMA.
+enum class Space : std::uint8_t { kDevice, kPinned };
+
+/// Every allocation starts at a multiple of this.
+inline constexpr std::size_t kBlockAlignment = 256;
+
+/// A runtime call failed. The text is written for the user.
+class DeviceError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// The machine has no driver or no GPU, or this build has no CUDA back end.
+class NoGpu : public DeviceError {
+ public:
+  using DeviceError::DeviceError;
+};
+
+class OutOfMemory : public DeviceError {
+ public:
+  OutOfMemory(Space space, std::size_t bytes);
+};
+
+/// Base of the classes that have an identity: others hold their address.
+class Immovable {
+ public:
+  Immovable(const Immovable&) = delete;
+  Immovable(Immovable&&) = delete;
+  Immovable& operator=(const Immovable&) = delete;
+  Immovable& operator=(Immovable&&) = delete;
+
+ protected:
+  Immovable() = default;
+  ~Immovable() = default;
+};
+
+/// A timed marker in a stream. Most code wants a Fence, which is never recorded twice.
+class Event : Immovable {
+ public:
+  virtual ~Event() = default;
+
+  /// Whether the work before the latest record has ended. Throws if that work failed.
+  [[nodiscard]] virtual bool reached() const = 0;
+
+  /// Device time from `earlier`, which may be negative. Both events must have been reached.
+  [[nodiscard]] virtual std::chrono::nanoseconds since(const Event& earlier) const = 0;
+};
+
+/// One operation, written for both back ends; a stream calls the form that suits it.
+struct Kernel {
+  /// Launches at once, with the device's context current, and returns the cudaError_t.
+  std::function<int(CUstream_st*)> cuda;
+  /// Runs later, on the stream's thread.
+  std::function<void()> host;
+};
+
+/// An ordered queue of device work that never synchronises with the default stream.
+/// One thread at a time may use it.
+class Stream : Immovable {
+ public:
+  virtual ~Stream() = default;
+
+  /// Both ranges are device or pinned memory, and must stay valid until the copy has run.
+  virtual void copy(std::byte* to, const std::byte* from, std::size_t bytes) = 0;
+  virtual void launch(Kernel kernel) = 0;
+  virtual void record(Event& event) = 0;
+  /// Holds later work back until the event's latest record is reached. The host does not wait.
+  virtual void wait(const Event& event) = 0;
+  /// Blocks until the stream is empty or broken. For clean-up: nothing can interrupt it.
+  virtual void finish() noexcept = 0;
+};
+
+/// A GPU, or the host standing in for one. Thread-safe. No call changes the calling thread's
+/// current CUDA device.
+class Device : Immovable {
+ public:
+  virtual ~Device() = default;
+
+  [[nodiscard]] virtual Backend backend() const noexcept = 0;
+  [[nodiscard]] virtual std::string name() const = 0;
+  [[nodiscard]] virtual std::size_t memory_bytes() const noexcept = 0;
+
+  /// `owner` names the stream in diagnostics.
+  [[nodiscard]] virtual std::unique_ptr<Stream> make_stream(std::string_view owner) = 0;
+  [[nodiscard]] virtual std::unique_ptr<Event> make_event() = 0;
+
+  /// These two can stall every stream, so streaming code goes through a BlockPool.
+  [[nodiscard]] virtual std::byte* allocate(Space space, std::size_t bytes) = 0;
+  virtual void release(Space space, std::byte* data) noexcept = 0;
+
+  /// A blocking copy between any two kinds of memory, ordered against no stream.
+  virtual void copy_now(std::byte* to, const std::byte* from, std::size_t bytes) = 0;
+};
+
+[[nodiscard]] const char* to_string(Backend backend) noexcept;
+
+/// The GPU with this CUDA index; every caller gets the same object.
+/// @throws NoGpu where the host back end may stand in, and DeviceError for any other failure.
+[[nodiscard]] std::shared_ptr<Device> open_cuda_device(int index);
+
+[[nodiscard]] std::shared_ptr<Device> open_host_device();
+
+}  // namespace cudachunk

@@ -1,0 +1,98 @@
+#include "kernels/runtime/fence.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <mutex>
+#include <thread>
+#include <vector>
+
+namespace cudachunk {
+
+using namespace std::chrono_literals;
+
+// The idle events of one stream. Its address also identifies that stream.
+struct Fence::Spares {
+  std::unique_ptr<Event> take() {
+    const std::scoped_lock lock{mutex};
+    if (events.empty()) return device->make_event();
+    auto event = std::move(events.back());
+    events.pop_back();
+    return event;
+  }
+
+  std::shared_ptr<Device> device;
+  std::mutex mutex;
+  std::vector<std::unique_ptr<Event>> events;
+};
+
+struct Fence::Record : Immovable {
+  explicit Record(std::shared_ptr<Spares> from) : spares{std::move(from)}, event{spares->take()} {}
+
+  // The event may still be pending: recording it again leaves queued waits alone.
+  ~Record() {
+    const std::scoped_lock lock{spares->mutex};
+    spares->events.push_back(std::move(event));
+  }
+
+  std::shared_ptr<Spares> spares;
+  std::unique_ptr<Event> event;
+  std::atomic<bool> reached{false};  // Saves a driver call once known.
+};
+
+Clock::duration nap_after(Clock::duration waited) noexcept {
+  // Oversleeping by an eighth keeps short waits prompt and long ones nearly free.
+  return std::clamp<Clock::duration>(waited / 8, 10us, 2ms);
+}
+
+bool Fence::reached() const {
+  if (!record_ || record_->reached) return true;
+  if (!record_->event->reached()) return false;
+  record_->reached = true;
+  return true;
+}
+
+bool Fence::wait(const Interrupt& interrupt, Urgency urgency) const {
+  // About what a small chunk's round trip takes, and what a sleep and its wake-up would add.
+  constexpr auto kSpin = 60us;
+  const auto start = Clock::now();
+  while (!reached()) {
+    const auto waited = Clock::now() - start;
+    if (urgency == Urgency::kSpinFirst && waited < kSpin) {
+      std::this_thread::yield();
+    } else if (!interrupt.sleep_for(nap_after(waited))) {
+      return false;
+    }
+  }
+  return true;
+}
+
+void Fence::wait() const { static_cast<void>(wait(Interrupt{}, Urgency::kSpinFirst)); }
+
+std::chrono::nanoseconds Fence::since(const Fence& earlier) const {
+  return record_->event->since(*earlier.record_->event);
+}
+
+bool Fence::shares_stream_with(const Fence& other) const noexcept {
+  return record_ && other.record_ && record_->spares == other.record_->spares;
+}
+
+FencedStream::FencedStream(std::shared_ptr<Device> device, std::string_view owner)
+    : spares_{std::make_shared<Fence::Spares>()}, stream_{device->make_stream(owner)} {
+  spares_->device = std::move(device);
+}
+
+FencedStream::~FencedStream() { stream_->finish(); }
+
+Fence FencedStream::mark() {
+  Fence fence;
+  fence.record_ = std::make_shared<Fence::Record>(spares_);
+  stream_->record(*fence.record_->event);
+  return fence;
+}
+
+void FencedStream::wait(const Fence& fence) {
+  const auto& record = fence.record_;
+  if (record && !record->reached && record->spares != spares_) stream_->wait(*record->event);
+}
+
+}  // namespace cudachunk

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <chrono>
+#include <memory>
+#include <string_view>
+
+#include "kernels/runtime/device.hpp"
+#include "kernels/runtime/interrupt.hpp"
+
+namespace cudachunk {
+
+/// How a host thread waits.
+enum class Urgency : std::uint8_t {
+  kSleep,      ///< More work is queued behind the fence, so waking late costs nothing.
+  kSpinFirst,  ///< The device runs dry at the fence: poll briefly before sleeping.
+};
+
+/// How long to sleep before polling again, having waited for `waited` so far.
+[[nodiscard]] Clock::duration nap_after(Clock::duration waited) noexcept;
+
+/// A fixed point in a stream. Copies share one event, which is recycled when the last is gone,
+/// so a fence may outlive its stream. Thread-safe. A default fence counts as reached.
+class Fence {
+ public:
+  Fence() = default;
+
+  /// @throws DeviceError if the work before the fence failed.
+  [[nodiscard]] bool reached() const;
+
+  /// Blocks until the fence is reached; false if interrupted first.
+  /// It polls, because nothing can wake a thread from cudaEventSynchronize.
+  [[nodiscard]] bool wait(const Interrupt& interrupt, Urgency urgency = Urgency::kSleep) const;
+  void wait() const;
+
+  /// Device time from `earlier`. Both must have been recorded and reached.
+  [[nodiscard]] std::chrono::nanoseconds since(const Fence& earlier) const;
+
+  [[nodiscard]] bool shares_stream_with(const Fence& other) const noexcept;
+
+ private:
+  friend class FencedStream;
+  struct Spares;
+  struct Record;
+
+  std::shared_ptr<Record> record_;
+};
+
+/// A stream together with the events that it records. One thread at a time may use it.
+class FencedStream : Immovable {
+ public:
+  FencedStream(std::shared_ptr<Device> device, std::string_view owner);
+  /// Waits for the work that is still queued.
+  ~FencedStream();
+
+  [[nodiscard]] Stream& stream() const noexcept { return *stream_; }
+
+  /// The point after everything enqueued so far.
+  [[nodiscard]] Fence mark();
+
+  /// Orders later work after `fence`. The host does not wait.
+  void wait(const Fence& fence);
+
+ private:
+  std::shared_ptr<Fence::Spares> spares_;
+  std::unique_ptr<Stream> stream_;
+};
+
+}  // namespace cudachunk

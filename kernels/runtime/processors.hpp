@@ -1,0 +1,15 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+
+namespace cudachunk {
+
+/// The tightest CPU quota of this process's cgroup and its ancestors (v1 or v2), in processors.
+/// `root` stands for "/".
+[[nodiscard]] std::optional<double> cgroup_quota(const std::filesystem::path& root = "/");
+
+/// How many processors this process can keep busy, given its affinity and its quota. At least 1.
+[[nodiscard]] int usable_processors();
+
+}  // namespace cudachunk

@@ -1,0 +1,43 @@
+project('gst-cudachunk', 'cpp',
+  version: '0.1.0',
+  license: 'MIT',
+  meson_version: '>= 1.0',
+  default_options: ['cpp_std=c++20', 'warning_level=3', 'buildtype=debugoptimized'],
+)
+
+cxx = meson.get_compiler('cpp')
+root = include_directories('.')
+
+add_project_arguments(
+  '-Wshadow', '-Wconversion', '-Wno-sign-conversion', '-Wno-missing-field-initializers',
+  # The back ends agree bit for bit only if neither fuses a multiplication with an addition.
+  '-ffp-contract=off',
+  # Inline unref functions would make Owned<GstBuffer, gst_buffer_unref> differ between files.
+  '-DGST_DISABLE_MINIOBJECT_INLINE_FUNCTIONS',
+  language: 'cpp',
+)
+
+gst_version = '>= 1.22'
+gst_deps = []
+foreach name : ['gstreamer-1.0', 'gstreamer-audio-1.0', 'gstreamer-video-1.0']
+  gst_deps += dependency(name, version: gst_version, include_type: 'system')
+endforeach
+
+nvcc = find_program('nvcc', '/usr/local/cuda/bin/nvcc', required: get_option('cuda'))
+
+config = configuration_data()
+config.set10('CUDACHUNK_HAVE_CUDA', nvcc.found())
+config.set_quoted('CUDACHUNK_VERSION', meson.project_version())
+configure_file(output: 'config.hpp', configuration: config)
+
+subdir('kernels')
+subdir('plugins')
+
+gtest = dependency('gmock', required: get_option('tests'), include_type: 'system')
+gst_check = dependency('gstreamer-check-1.0', required: get_option('tests'), include_type: 'system')
+if gtest.found() and gst_check.found()
+  subdir('examples')
+  subdir('gst-tests')
+endif
+
+summary('CUDA back end', nvcc.found() ? 'sm_' + ', sm_'.join(cuda_archs) : 'no (host only)')

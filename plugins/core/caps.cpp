@@ -1,0 +1,60 @@
+#include "plugins/core/caps.hpp"
+
+#include <span>
+#include <vector>
+
+namespace cudachunk {
+namespace {
+
+CapsPtr video_caps(VideoFilter filter) {
+  guint count = 0;
+  const GstVideoFormat* all = gst_video_formats_raw(&count);
+  std::vector<GstVideoFormat> formats;
+  for (const GstVideoFormat format : std::span{all, count}) {
+    if (filter(*gst_video_format_get_info(format))) formats.push_back(format);
+  }
+  CapsPtr caps{gst_video_make_raw_caps(formats.data(), static_cast<guint>(formats.size()))};
+  // Applications that push single images often give none, and no stage needs it.
+  gst_structure_remove_field(gst_caps_get_structure(caps.get(), 0), "framerate");
+  return caps;
+}
+
+CapsPtr audio_caps() {
+  CapsPtr caps{gst_audio_make_raw_caps(nullptr, 0, GST_AUDIO_LAYOUT_INTERLEAVED)};
+  gst_structure_remove_field(gst_caps_get_structure(caps.get(), 0), "layout");
+  return caps;
+}
+
+}  // namespace
+
+CapsPtr media_caps(const char* feature, VideoFilter filter) {
+  // Tensor fields are left open here and checked when caps arrive, where the error can name them.
+  CapsPtr caps{gst_caps_new_empty_simple(kTensorMedia)};
+  gst_caps_append(caps.get(), gst_caps_new_empty_simple(kNnstreamerMedia));
+  gst_caps_append(caps.get(), audio_caps().release());
+  gst_caps_append(caps.get(), video_caps(filter).release());
+  return move_to_memory(caps.get(), kSystemFeature, feature);
+}
+
+bool has_plain_planes(const GstVideoFormatInfo& format) {
+  return format.n_planes > 0 && !GST_VIDEO_FORMAT_INFO_IS_TILED(&format) &&
+         !GST_VIDEO_FORMAT_INFO_HAS_PALETTE(&format);
+}
+
+CapsPtr move_to_memory(const GstCaps* caps, const char* from, const char* to) {
+  if (gst_caps_is_any(caps)) return CapsPtr{gst_caps_new_any()};
+  CapsPtr moved{gst_caps_new_empty()};
+  for (guint i = 0; i < gst_caps_get_size(caps); ++i) {
+    const GstCapsFeatures* features = gst_caps_get_features(caps, i);
+    if (!gst_caps_features_is_any(features) && !gst_caps_features_contains(features, from))
+      continue;
+    moved.reset(gst_caps_merge_structure_full(moved.release(),
+                                              gst_structure_copy(gst_caps_get_structure(caps, i)),
+                                              gst_caps_features_new_single(to)));
+  }
+  return moved;
+}
+
+std::string to_string(const GstCaps* caps) { return StringPtr{gst_caps_to_string(caps)}.get(); }
+
+}  // namespace cudachunk

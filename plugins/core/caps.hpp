@@ -1,0 +1,35 @@
+// Building and converting the caps of system and device memory.
+#pragma once
+
+#include <gst/audio/audio.h>
+#include <gst/video/video.h>
+
+#include <string>
+
+#include "plugins/core/owned.hpp"
+
+namespace cudachunk {
+
+inline constexpr const char* kChunkFeature = "memory:CUDAChunk";
+inline constexpr const char* kSystemFeature = GST_CAPS_FEATURE_MEMORY_SYSTEM_MEMORY;
+
+inline constexpr const char* kUntypedMedia = "application/octet-stream";
+inline constexpr const char* kTensorMedia = "tensor/strided";
+inline constexpr const char* kNnstreamerMedia = "other/tensors";
+inline constexpr const char* kAudioMedia = "audio/x-raw";
+inline constexpr const char* kVideoMedia = "video/x-raw";
+
+using VideoFilter = bool (*)(const GstVideoFormatInfo&);
+
+/// Tensors, raw audio, and the video formats that pass `filter`, in the memory named by `feature`.
+[[nodiscard]] CapsPtr media_caps(const char* feature, VideoFilter filter);
+
+/// Whether the format's planes are plain rows, rather than tiles, a palette or something opaque.
+[[nodiscard]] bool has_plain_planes(const GstVideoFormatInfo& format);
+
+/// Those structures of `caps` that are in memory `from`, moved to memory `to`. ANY stays ANY.
+[[nodiscard]] CapsPtr move_to_memory(const GstCaps* caps, const char* from, const char* to);
+
+[[nodiscard]] std::string to_string(const GstCaps* caps);
+
+}  // namespace cudachunk

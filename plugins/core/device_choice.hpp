@@ -1,0 +1,27 @@
+// Which device a pipeline runs on.
+#pragma once
+
+#include <memory>
+
+#include "kernels/runtime/device.hpp"
+#include "plugins/core/owned.hpp"
+
+namespace cudachunk {
+
+enum class BackendChoice : std::uint8_t { kAuto, kCuda, kHost };
+
+[[nodiscard]] GType enum_type(BackendChoice);
+
+/// What GST_CUDACHUNK_BACKEND says. An unknown word gives `auto` here, and an error when used.
+[[nodiscard]] BackendChoice default_backend() noexcept;
+
+/// Opens the device that the element's settings or its context ask for. Index -1 is automatic.
+/// Falling back to the host posts a warning.
+[[nodiscard]] std::shared_ptr<Device> choose_device(GstElement* element, BackendChoice backend,
+                                                    int index);
+
+/// A context that makes the elements it is set on use `device`, whatever their settings.
+/// Tests put delays and faults under a pipeline this way.
+[[nodiscard]] ContextPtr make_device_context(std::shared_ptr<Device> device);
+
+}  // namespace cudachunk

@@ -1,0 +1,72 @@
+// The GObject adapter: makes a GType of a C++ stage.
+#pragma once
+
+#include <gst/gst.h>
+
+#include "plugins/core/owned.hpp"
+#include "plugins/core/property.hpp"
+#include "plugins/core/stage.hpp"
+
+namespace cudachunk {
+
+struct ElementInfo {
+  const char* type_name;
+  const char* long_name;
+  const char* classification;
+  const char* description;
+};
+
+namespace detail {
+
+struct StageInstance {
+  GstElement parent;
+  Stage* stage;
+};
+
+/// The abstract GstCudaChunkStage, which has `stats` and the state changes.
+GType stage_type();
+
+void describe(GstElementClass* klass, const ElementInfo& info, CapsPtr sink_caps, CapsPtr src_caps);
+
+template <class T>
+struct Adapter {
+  static T& self(GObject* object) { return static_cast<T&>(Stage::of(GST_ELEMENT(object))); }
+
+  static const auto& properties() {
+    static const auto& table = *new typename T::Properties{T::properties()};  // As the class does.
+    return table;
+  }
+
+  static void class_init(gpointer klass, gpointer /*data*/) noexcept {
+    GObjectClass* object_class = G_OBJECT_CLASS(klass);
+    object_class->get_property = [](GObject* object, guint id, GValue* value, GParamSpec*) {
+      properties()[id - 1].get(self(object).settings(), value);
+    };
+    object_class->set_property = [](GObject* object, guint id, const GValue* value, GParamSpec*) {
+      self(object).set(properties()[id - 1], value);
+    };
+    for (guint id = 0; const auto& property : properties()) {
+      g_object_class_install_property(object_class, ++id, property.make_spec());
+    }
+    describe(GST_ELEMENT_CLASS(klass), T::kInfo, T::sink_caps(), T::src_caps());
+  }
+
+  static void instance_init(GTypeInstance* instance, gpointer /*klass*/) {
+    reinterpret_cast<StageInstance*>(instance)->stage = new T{GST_ELEMENT(instance)};
+  }
+};
+
+}  // namespace detail
+
+/// The GType of `T`, which derives from Stage and Configurable, is built from its GstElement,
+/// and has the static members `kInfo`, `properties()`, `sink_caps()` and `src_caps()`.
+template <std::derived_from<Stage> T>
+GType element_type() {
+  static const GType type = g_type_register_static_simple(
+      detail::stage_type(), T::kInfo.type_name, sizeof(GstElementClass),
+      detail::Adapter<T>::class_init, sizeof(detail::StageInstance),
+      detail::Adapter<T>::instance_init, GTypeFlags{});
+  return type;
+}
+
+}  // namespace cudachunk

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <gst/gst.h>
+
+#include <concepts>
+#include <source_location>
+#include <stdexcept>
+#include <string>
+
+namespace cudachunk {
+
+/// A failure with its place among GStreamer's error codes. The text is written for the user.
+class ElementError : public std::runtime_error {
+ public:
+  using Location = std::source_location;
+
+  ElementError(GQuark domain, int code, const std::string& text, Location at)
+      : std::runtime_error{text}, domain_{domain}, code_{code}, at_{at} {}
+
+  void post(GstElement* element) const noexcept;
+
+ private:
+  GQuark domain_;
+  int code_;
+  Location at_;
+};
+
+/// A property has a value that cannot be served.
+struct SettingsError : ElementError {
+  explicit SettingsError(const std::string& text, Location at = Location::current())
+      : ElementError{GST_LIBRARY_ERROR, GST_LIBRARY_ERROR_SETTINGS, text, at} {}
+};
+
+/// The caps, or the data, are not what they must be.
+struct FormatError : ElementError {
+  explicit FormatError(const std::string& text, Location at = Location::current())
+      : ElementError{GST_STREAM_ERROR, GST_STREAM_ERROR_FORMAT, text, at} {}
+};
+
+/// Posts the exception being handled as an error message. Call it only from a catch block.
+void post_current_exception(GstElement* element) noexcept;
+
+/// Logs the exception being handled, where there is no element to post from.
+void log_current_exception(const char* action) noexcept;
+
+}  // namespace cudachunk

@@ -1,0 +1,119 @@
+#include "plugins/core/format.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "plugins/core/caps.hpp"
+#include "plugins/core/error.hpp"
+
+namespace cudachunk {
+namespace {
+
+std::optional<SampleType> audio_sample_type(const GstAudioInfo& audio) {
+  switch (GST_AUDIO_INFO_FORMAT(&audio)) {
+    case GST_AUDIO_FORMAT_S8:
+      return SampleType::kInt8;
+    case GST_AUDIO_FORMAT_U8:
+      return SampleType::kUint8;
+    case GST_AUDIO_FORMAT_S16:
+      return SampleType::kInt16;
+    case GST_AUDIO_FORMAT_U16:
+      return SampleType::kUint16;
+    case GST_AUDIO_FORMAT_S32:
+      return SampleType::kInt32;
+    case GST_AUDIO_FORMAT_U32:
+      return SampleType::kUint32;
+    case GST_AUDIO_FORMAT_F32:
+      return SampleType::kFloat32;
+    case GST_AUDIO_FORMAT_F64:
+      return SampleType::kFloat64;
+    default:
+      return std::nullopt;
+  }
+}
+
+std::optional<SampleType> video_sample_type(const GstVideoInfo& video) {
+  const GstVideoFormatInfo* format = video.finfo;
+  const guint depth = GST_VIDEO_FORMAT_INFO_DEPTH(format, 0);
+  if (depth == 8) return SampleType::kUint8;
+  if (depth == 16 && GST_VIDEO_FORMAT_INFO_IS_LE(format)) return SampleType::kUint16;
+  return std::nullopt;
+}
+
+}  // namespace
+
+Format parse_format(const GstCaps* caps) {
+  const GstStructure* structure = gst_caps_get_structure(caps, 0);
+  if (gst_structure_has_name(structure, kAudioMedia)) {
+    if (GstAudioInfo audio; gst_audio_info_from_caps(&audio, caps)) return audio;
+    throw FormatError{
+        "Audio caps need format, layout, rate and channels, and a channel-mask beyond two "
+        "channels (0 for unpositioned ones). They are: " +
+        to_string(caps)};
+  }
+  if (gst_structure_has_name(structure, kVideoMedia)) {
+    if (GstVideoInfo video; gst_video_info_from_caps(&video, caps)) return video;
+    throw FormatError{
+        "Video caps need format, width and height, for a frame under 4 GiB. They are: " +
+        to_string(caps)};
+  }
+  return TensorFormat::from_caps(*structure);
+}
+
+std::size_t unit_bytes(const Format& format) {
+  return std::visit(
+      Overloaded{[](const TensorFormat& tensor) { return tensor.item_bytes(); },
+                 [](const GstAudioInfo& audio) { return static_cast<std::size_t>(audio.bpf); },
+                 [](const GstVideoInfo& video) { return video.size; }},
+      format);
+}
+
+std::string unit_name(const Format& format) {
+  return std::visit(Overloaded{[](const TensorFormat& tensor) {
+                                 const std::string type = info(tensor.type).name;
+                                 if (tensor.item_dims.empty()) return type + " sample";
+                                 return type + (tensor.is_stream ? " item" : " tensor") +
+                                        " with dims " + dims_to_string(tensor.item_dims);
+                               },
+                               [](const GstAudioInfo& audio) {
+                                 return std::to_string(audio.channels) + "-channel " +
+                                        audio.finfo->name + " audio frame";
+                               },
+                               [](const GstVideoInfo& video) {
+                                 return std::to_string(video.width) + 'x' +
+                                        std::to_string(video.height) + ' ' + video.finfo->name +
+                                        " frame";
+                               }},
+                    format);
+}
+
+bool is_framed(const Format& format) {
+  const auto* tensor = std::get_if<TensorFormat>(&format);
+  return tensor != nullptr ? !tensor->is_stream : std::holds_alternative<GstVideoInfo>(format);
+}
+
+std::optional<SampleType> sample_type(const Format& format) {
+  return std::visit(
+      Overloaded{[](const TensorFormat& tensor) { return std::optional{tensor.type}; },
+                 [](const GstAudioInfo& audio) { return audio_sample_type(audio); },
+                 [](const GstVideoInfo& video) { return video_sample_type(video); }},
+      format);
+}
+
+Plane plane_of(const GstVideoInfo& video, guint index) {
+  const GstVideoFormatInfo* format = video.finfo;
+  Plane plane{.offset = video.offset[index],
+              .stride = static_cast<std::size_t>(video.stride[index])};
+  for (guint component = 0; component < format->n_components; ++component) {
+    if (format->plane[component] != index) continue;
+    plane.rows = GST_VIDEO_INFO_COMP_HEIGHT(&video, component);
+    const std::size_t width = GST_VIDEO_INFO_COMP_WIDTH(&video, component);
+    // Formats that pack several pixels into a group have no pixel stride: take their whole row.
+    const std::size_t step = format->pixel_stride[component];
+    plane.row_bytes = std::max(plane.row_bytes, step != 0 ? width * step : plane.stride);
+  }
+  plane.row_bytes = std::min(plane.row_bytes, plane.stride);
+  return plane;
+}
+
+}  // namespace cudachunk

@@ -1,0 +1,81 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "kernels/runtime/block_pool.hpp"
+#include "kernels/runtime/fence.hpp"
+#include "plugins/core/timeline.hpp"
+
+namespace cudachunk {
+
+/// Totals of work that has ended.
+struct Stats {
+  const char* backend = "none";
+  std::uint64_t chunks = 0;
+  std::uint64_t bytes = 0;
+  std::chrono::nanoseconds gpu_time{};
+};
+
+/// What one chunk's work touches.
+struct Work {
+  std::vector<const Block*> reads;  ///< Device blocks.
+  const Block* writes = nullptr;    ///< A device block, which may also be read.
+  std::size_t bytes = 0;
+  /// Kept until the work has ended: host memory has no log to order its next user.
+  std::shared_ptr<const void> keep;
+};
+
+/// A stage's stream and the chunks in flight on it.
+///
+/// One thread at a time submits; any thread may wait, retire and read the statistics.
+class Lane : Immovable {
+ public:
+  Lane(const std::shared_ptr<Device>& device, const std::string& owner, Stats earlier = {});
+
+  [[nodiscard]] const std::shared_ptr<Device>& device() const noexcept { return device_; }
+
+  /// For set-up, such as loading kernels. Work on blocks goes through submit().
+  [[nodiscard]] Stream& stream() const noexcept { return stream_.stream(); }
+
+  /// Orders the stream after the accesses that conflict with `work`, calls `enqueue`, and logs
+  /// the new accesses. The host does not wait. Returns the end of the work.
+  Fence submit(Work work, const std::function<void(Stream&)>& enqueue);
+
+  /// Blocks until at most `count` chunks are in flight; false if interrupted first.
+  [[nodiscard]] bool wait_until(std::size_t count, const Interrupt& interrupt);
+
+  /// Counts the chunks that have ended and lets go of what they kept. Returns how many are left.
+  std::size_t retire();
+
+  /// Waits for all work, and counts what it can of it.
+  void finish() noexcept;
+
+  [[nodiscard]] Stats stats() const;
+
+ private:
+  struct Flight {
+    Fence start;
+    Fence end;
+    std::size_t bytes;
+    std::shared_ptr<const void> keep;
+  };
+
+  void wait_for_conflicts(const Block& block, Access access);
+  void count(const Flight& flight);
+
+  std::shared_ptr<Device> device_;
+  Track track_;
+  std::shared_ptr<DeviceClock> clock_;  // Null unless the timeline is watched.
+  mutable std::mutex mutex_;            // Guards the next two.
+  std::deque<Flight> flights_;
+  Stats stats_;
+  FencedStream stream_;  // Last, so that it ends its work before the flights let go of memory.
+};
+
+}  // namespace cudachunk

@@ -1,0 +1,183 @@
+#include "plugins/core/memory.hpp"
+
+#include <cstring>
+
+#include "plugins/core/error.hpp"
+
+namespace cudachunk {
+namespace {
+
+// A shared sub-memory holds the block too, and counts its offset from the block's start.
+struct BlockMemory : GstMemory {
+  BlockPtr block;
+};
+
+struct BlockAllocator : GstAllocator {
+  Space space;
+  std::weak_ptr<BlockPool> pool;
+};
+
+BlockMemory& unwrap(GstMemory* memory) { return *static_cast<BlockMemory*>(memory); }
+BlockAllocator& unwrap(gpointer allocator) { return *static_cast<BlockAllocator*>(allocator); }
+
+GstMemory* new_memory(GstAllocator* allocator, BlockPtr block, GstMemory* parent, int flags,
+                      gsize maxsize, gsize offset, gsize size) {
+  auto* memory = new BlockMemory{{}, std::move(block)};
+  gst_memory_init(memory, static_cast<GstMemoryFlags>(flags), allocator, parent, maxsize,
+                  kBlockAlignment - 1, offset, size);
+  return memory;
+}
+
+gsize size_of_part(const GstMemory* memory, gssize offset, gssize size) {
+  return size >= 0 ? size : memory->size - offset;
+}
+
+GstMemory* share(GstMemory* memory, gssize offset, gssize size) {
+  GstMemory* parent = memory->parent != nullptr ? memory->parent : memory;
+  const int flags = static_cast<int>(GST_MINI_OBJECT_FLAGS(parent)) | GST_MEMORY_FLAG_READONLY;
+  return new_memory(memory->allocator, unwrap(memory).block, parent, flags, memory->maxsize,
+                    memory->offset + offset, size_of_part(memory, offset, size));
+}
+
+gboolean is_span(GstMemory* first, GstMemory* second, gsize* offset) {
+  if (offset != nullptr) *offset = first->offset - first->parent->offset;
+  return first->offset + first->size == second->offset;
+}
+
+gpointer map_pinned(GstMemory* memory, gsize /*maxsize*/, GstMapFlags /*flags*/) {
+  return unwrap(memory).block->data();
+}
+
+// Each map has a copy of its own, which is filled for writers too: they may change only a part.
+gpointer map_device(GstMemory* memory, GstMapInfo* info, gsize /*maxsize*/) noexcept try {
+  const Block& block = *unwrap(memory).block;
+  auto shadow = std::make_unique_for_overwrite<std::byte[]>(memory->maxsize);
+  block.log()->wait(Access::kRead);
+  block.placement().device->copy_now(shadow.get() + memory->offset, block.data() + memory->offset,
+                                     memory->size);
+  return info->user_data[0] = shadow.release();
+} catch (...) {
+  log_current_exception("map device memory");
+  return nullptr;
+}
+
+void unmap_device(GstMemory* memory, GstMapInfo* info) noexcept try {
+  const std::unique_ptr<std::byte[]> shadow{static_cast<std::byte*>(info->user_data[0])};
+  if ((info->flags & GST_MAP_WRITE) == 0) return;
+  const Block& block = *unwrap(memory).block;
+  block.log()->wait(Access::kWrite);
+  block.placement().device->copy_now(block.data() + memory->offset, shadow.get() + memory->offset,
+                                     memory->size);
+} catch (...) {
+  log_current_exception("write mapped memory back to the device");
+}
+
+// The default would copy into system memory, under caps that promise device memory.
+GstMemory* copy_device(GstMemory* memory, gssize offset, gssize size) noexcept try {
+  const Block& from = *unwrap(memory).block;
+  const gsize bytes = size_of_part(memory, offset, size);
+  auto to = std::make_shared<Block>(from.placement(), Space::kDevice, std::max<gsize>(bytes, 1));
+  from.log()->wait(Access::kRead);
+  from.placement().device->copy_now(to->data(), from.data() + memory->offset + offset, bytes);
+  return wrap_block(Space::kDevice, std::move(to), bytes).release();
+} catch (...) {
+  log_current_exception("copy device memory");
+  return nullptr;
+}
+
+GstMemory* allocate(GstAllocator* allocator, gsize size, GstAllocationParams* params) noexcept {
+  const auto pool = unwrap(allocator).pool.lock();
+  const gsize maxsize = params->prefix + size + params->padding;
+  try {
+    if (pool && size >= kWorthDma && params->align < kBlockAlignment && !pool->overdrawn()) {
+      BlockPtr block = pool->acquire(maxsize);
+      if ((params->flags & GST_MEMORY_FLAG_ZERO_PREFIXED) != 0) {
+        std::memset(block->data(), 0, params->prefix);
+      }
+      if ((params->flags & GST_MEMORY_FLAG_ZERO_PADDED) != 0) {
+        std::memset(block->data() + params->prefix + size, 0, params->padding);
+      }
+      return new_memory(allocator, std::move(block), nullptr, params->flags, maxsize,
+                        params->prefix, size);
+    }
+  } catch (...) {
+    // If the fault lasts, staging this memory meets it again, and can post it.
+    log_current_exception("allocate pinned memory");
+  }
+  return gst_allocator_alloc(nullptr, size, params);
+}
+
+void class_init(gpointer klass, gpointer /*data*/) {
+  GST_ALLOCATOR_CLASS(klass)->alloc = allocate;
+  GST_ALLOCATOR_CLASS(klass)->free = [](GstAllocator*, GstMemory* memory) {
+    delete &unwrap(memory);
+  };
+  G_OBJECT_CLASS(klass)->finalize = [](GObject* object) {
+    std::destroy_at(&unwrap(object).pool);
+    G_OBJECT_CLASS(g_type_class_peek(GST_TYPE_ALLOCATOR))->finalize(object);
+  };
+}
+
+GType allocator_type() {
+  static const GType type = g_type_register_static_simple(
+      GST_TYPE_ALLOCATOR, "GstCudaChunkAllocator", sizeof(GstAllocatorClass), class_init,
+      sizeof(BlockAllocator), nullptr, GTypeFlags{});
+  return type;
+}
+
+GstAllocator* new_allocator(Space space, std::weak_ptr<BlockPool> pool) {
+  auto& allocator = unwrap(gst_object_ref_sink(g_object_new(allocator_type(), nullptr)));
+  allocator.space = space;
+  std::construct_at(&allocator.pool, std::move(pool));
+  allocator.mem_share = share;
+  allocator.mem_is_span = is_span;
+  if (space == Space::kDevice) {
+    allocator.mem_type = "CUDAChunk";
+    allocator.mem_map_full = map_device;
+    allocator.mem_unmap_full = unmap_device;
+    allocator.mem_copy = copy_device;
+  } else {
+    allocator.mem_type = "CUDAChunkPinned";
+    allocator.mem_map = map_pinned;
+    allocator.mem_unmap = [](GstMemory*) {};
+  }
+  return &allocator;
+}
+
+GstAllocator* new_wrapping_allocator(Space space) {
+  GstAllocator* allocator = new_allocator(space, {});
+  GST_OBJECT_FLAG_SET(allocator, GST_ALLOCATOR_FLAG_CUSTOM_ALLOC);
+  GST_OBJECT_FLAG_SET(allocator, GST_OBJECT_FLAG_MAY_BE_LEAKED);
+  return allocator;
+}
+
+}  // namespace
+
+MemoryPtr wrap_block(Space space, BlockPtr block, std::size_t size) {
+  static GstAllocator* const device = new_wrapping_allocator(Space::kDevice);
+  static GstAllocator* const pinned = new_wrapping_allocator(Space::kPinned);
+  return MemoryPtr{new_memory(space == Space::kDevice ? device : pinned, std::move(block), nullptr,
+                              0, size, 0, size)};
+}
+
+BlockView view_of(GstMemory* memory, Space space) {
+  GstAllocator* allocator = memory->allocator;
+  if (allocator == nullptr || G_OBJECT_TYPE(allocator) != allocator_type() ||
+      unwrap(allocator).space != space) {
+    return {};
+  }
+  return {unwrap(memory).block, memory->offset, memory->size};
+}
+
+bool owns_memory(GstBuffer* buffer) {
+  if (!gst_buffer_is_writable(buffer) || gst_buffer_n_memory(buffer) != 1) return false;
+  GstMemory* memory = gst_buffer_peek_memory(buffer, 0);
+  // Sub-memories hold a reference to their parent, so the count covers them.
+  return !GST_MEMORY_IS_READONLY(memory) && GST_MINI_OBJECT_REFCOUNT_VALUE(memory) == 1;
+}
+
+ObjectPtr<GstAllocator> make_pinned_allocator(std::weak_ptr<BlockPool> pool) {
+  return ObjectPtr<GstAllocator>{new_allocator(Space::kPinned, std::move(pool))};
+}
+
+}  // namespace cudachunk

@@ -1,0 +1,58 @@
+#include "plugins/core/metadata.hpp"
+
+#include <gst/audio/audio.h>
+#include <gst/video/video.h>
+
+namespace cudachunk {
+namespace {
+
+bool is_layout(GType api) {
+  return api == GST_VIDEO_META_API_TYPE || api == GST_AUDIO_META_API_TYPE;
+}
+
+bool is_content(GType api) {
+  static const GQuark memory = g_quark_from_static_string(GST_META_TAG_MEMORY_STR);
+  static const GQuark reference = g_quark_from_static_string(GST_META_TAG_MEMORY_REFERENCE_STR);
+  return !is_layout(api) && !gst_meta_api_type_has_tag(api, memory) &&
+         !gst_meta_api_type_has_tag(api, reference);
+}
+
+void copy_metas(GstBuffer* from, GstBuffer* to, bool (*wanted)(GType)) {
+  static const GQuark copy = g_quark_from_static_string("gst-copy");
+  gpointer state = nullptr;
+  while (GstMeta* meta = gst_buffer_iterate_meta(from, &state)) {
+    if (!wanted(meta->info->api) || meta->info->transform_func == nullptr) continue;
+    GstMetaTransformCopy whole{.region = FALSE, .offset = 0, .size = static_cast<gsize>(-1)};
+    meta->info->transform_func(to, meta, from, copy, &whole);
+  }
+}
+
+}  // namespace
+
+bool has_content_metas(GstBuffer* buffer) {
+  gpointer state = nullptr;
+  while (const GstMeta* meta = gst_buffer_iterate_meta(buffer, &state)) {
+    if (is_content(meta->info->api)) return true;
+  }
+  return false;
+}
+
+void copy_content_metas(GstBuffer* from, GstBuffer* to) { copy_metas(from, to, is_content); }
+
+BufferPtr metadata_of(GstBuffer* from) {
+  BufferPtr buffer{gst_buffer_new()};
+  constexpr auto kParts =
+      static_cast<GstBufferCopyFlags>(GST_BUFFER_COPY_FLAGS | GST_BUFFER_COPY_TIMESTAMPS);
+  gst_buffer_copy_into(buffer.get(), from, kParts, 0, static_cast<gsize>(-1));
+  copy_content_metas(from, buffer.get());
+  return buffer;
+}
+
+BufferPtr with_memory(GstBuffer* from, MemoryPtr memory) {
+  BufferPtr buffer = metadata_of(from);
+  gst_buffer_append_memory(buffer.get(), memory.release());
+  copy_metas(from, buffer.get(), is_layout);  // The audio meta checks itself against the memory.
+  return buffer;
+}
+
+}  // namespace cudachunk

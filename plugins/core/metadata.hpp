@@ -1,0 +1,19 @@
+// Carrying timestamps, flags and metas over to a buffer with other memory.
+#pragma once
+
+#include "plugins/core/owned.hpp"
+
+namespace cudachunk {
+
+/// Whether the buffer has a meta about its content, as opposed to its memory or layout.
+[[nodiscard]] bool has_content_metas(GstBuffer* buffer);
+
+void copy_content_metas(GstBuffer* from, GstBuffer* to);
+
+/// A buffer without memory that has `from`'s flags, times, offsets and content metas.
+[[nodiscard]] BufferPtr metadata_of(GstBuffer* from);
+
+/// A buffer like `from`, layout metas included, but with `memory`, which is laid out alike.
+[[nodiscard]] BufferPtr with_memory(GstBuffer* from, MemoryPtr memory);
+
+}  // namespace cudachunk

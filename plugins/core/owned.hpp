@@ -1,0 +1,30 @@
+// Move-only owners of GLib and GStreamer references.
+#pragma once
+
+#include <gst/gst.h>
+
+#include <memory>
+
+namespace cudachunk {
+
+template <auto Release>
+struct Releaser {
+  void operator()(auto* handle) const noexcept { Release(handle); }
+};
+
+template <class T, auto Release>
+using Owned = std::unique_ptr<T, Releaser<Release>>;
+
+template <class T>
+using ObjectPtr = Owned<T, gst_object_unref>;
+
+using BufferPtr = Owned<GstBuffer, gst_buffer_unref>;
+using CapsPtr = Owned<GstCaps, gst_caps_unref>;
+using ContextPtr = Owned<GstContext, gst_context_unref>;
+using EventPtr = Owned<GstEvent, gst_event_unref>;
+using MemoryPtr = Owned<GstMemory, gst_memory_unref>;
+using QueryPtr = Owned<GstQuery, gst_query_unref>;
+using StringPtr = Owned<gchar, g_free>;
+using StructurePtr = Owned<GstStructure, gst_structure_free>;
+
+}  // namespace cudachunk

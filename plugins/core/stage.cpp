@@ -1,0 +1,298 @@
+#include "plugins/core/stage.hpp"
+
+#include <utility>
+
+#include "plugins/core/log.hpp"
+
+namespace cudachunk {
+namespace {
+
+GstPad* new_pad(GstElement* element, const char* name) {
+  return gst_pad_new_from_template(gst_element_get_pad_template(element, name), name);
+}
+
+CapsPtr intersect(GstCaps* preferred, GstCaps* other) {
+  return CapsPtr{gst_caps_intersect_full(preferred, other, GST_CAPS_INTERSECT_FIRST)};
+}
+
+}  // namespace
+
+Stage::Stage(GstElement* element, Task task)
+    : element_{element},
+      sink_pad_{new_pad(element, "sink")},
+      src_pad_{new_pad(element, "src")},
+      task_{task} {
+  connect_pads();
+  gst_element_add_pad(element, sink_pad_);
+  gst_element_add_pad(element, src_pad_);
+}
+
+void Stage::connect_pads() {
+  const GstPadChainFunction on_buffer = [](GstPad*, GstObject* parent, GstBuffer* buffer) {
+    Stage& self = of(parent);
+    return self.guarded(GST_FLOW_ERROR, [&] { return self.receive(BufferPtr{buffer}); });
+  };
+  const GstPadEventFunction on_event = [](GstPad* pad, GstObject* parent, GstEvent* event) {
+    Stage& self = of(parent);
+    return self.guarded(FALSE, [&]() -> gboolean {
+      return GST_PAD_IS_SINK(pad) ? self.receive(EventPtr{event})
+                                  : self.upstream_event(EventPtr{event});
+    });
+  };
+  const GstPadQueryFunction on_query = [](GstPad* pad, GstObject* parent, GstQuery* query) {
+    Stage& self = of(parent);
+    return self.guarded(FALSE, [&]() -> gboolean { return self.query(pad, query); });
+  };
+  const GstPadActivateModeFunction on_activate = [](GstPad*, GstObject* parent, GstPadMode mode,
+                                                    gboolean active) -> gboolean {
+    return mode == GST_PAD_MODE_PUSH && of(parent).activate(active != FALSE);
+  };
+  gst_pad_set_chain_function(sink_pad_, on_buffer);
+  gst_pad_set_activatemode_function(src_pad_, on_activate);
+  for (GstPad* pad : {sink_pad_, src_pad_}) {
+    gst_pad_set_event_function(pad, on_event);
+    gst_pad_set_query_function(pad, on_query);
+  }
+}
+
+std::string Stage::name() const { return StringPtr{gst_element_get_name(element_)}.get(); }
+
+// Life cycle
+
+bool Stage::open() noexcept {
+  failed_ = false;
+  {
+    const std::scoped_lock lock{lane_mutex_};
+    closed_stats_ = {};
+  }
+  return guarded(false, [&] {
+    start();
+    return true;
+  });
+}
+
+void Stage::close() noexcept {
+  if (const auto last = lane()) {
+    last->finish();
+    const std::scoped_lock lock{lane_mutex_};
+    closed_stats_ = last->stats();
+    lane_.reset();
+  }
+  stop();
+}
+
+// The source pad is the first to stop, so this frees the streaming thread as well.
+bool Stage::activate(bool active) {
+  {
+    const std::scoped_lock lock{activation_mutex_};
+    active_ = active;
+  }
+  if (active) {
+    resume();
+    return true;
+  }
+  halt();
+  return gst_pad_stop_task(src_pad_) != FALSE;
+}
+
+void Stage::halt() noexcept {
+  interrupt_.raise();
+  wake();
+}
+
+void Stage::resume() {
+  const std::scoped_lock lock{activation_mutex_};
+  if (!active_) return;
+  failed_ = false;
+  flow_ = GST_FLOW_OK;
+  flow_reported_ = false;
+  interrupt_.clear();
+  if (task_ == Task::kOwn) {
+    gst_pad_start_task(
+        src_pad_, [](gpointer self) { static_cast<Stage*>(self)->run_task(); }, this, nullptr);
+  }
+}
+
+void Stage::run_task() noexcept {
+  const bool go_on = guarded(false, [&] {
+    iterate();
+    return !interrupt_.raised();
+  });
+  if (!go_on) gst_pad_pause_task(src_pad_);
+}
+
+void Stage::fail() noexcept {
+  // The stage's other thread may meet the same fault; the first report names the cause.
+  if (!failed_.exchange(true)) post_current_exception(element_);
+  halt();
+}
+
+GstFlowReturn Stage::interrupted() const noexcept {
+  return failed_ ? GST_FLOW_ERROR : GST_FLOW_FLUSHING;
+}
+
+// The lane
+
+std::shared_ptr<Lane> Stage::lane() const {
+  const std::scoped_lock lock{lane_mutex_};
+  return lane_;
+}
+
+std::shared_ptr<Lane> Stage::open_lane(const std::shared_ptr<Device>& device) {
+  const auto earlier = lane();
+  if (earlier) earlier->finish();
+  auto opened = std::make_shared<Lane>(device, name(), earlier ? earlier->stats() : Stats{});
+  GST_CAT_INFO_OBJECT(log_category(), element_, "Running on %s", device->name().c_str());
+  const std::scoped_lock lock{lane_mutex_};
+  return lane_ = std::move(opened);
+}
+
+StructurePtr Stage::stats() noexcept {
+  try {
+    if (const auto current = lane()) current->retire();
+  } catch (...) {
+    log_current_exception("bring the statistics up to date");
+  }
+  const std::scoped_lock lock{lane_mutex_};
+  const Stats totals = lane_ ? lane_->stats() : closed_stats_;
+  return StructurePtr{gst_structure_new("stats", "backend", G_TYPE_STRING, totals.backend, "chunks",
+                                        G_TYPE_UINT64, totals.chunks, "bytes", G_TYPE_UINT64,
+                                        totals.bytes, "gpu-time", G_TYPE_UINT64,
+                                        static_cast<guint64>(totals.gpu_time.count()), nullptr)};
+}
+
+// Data and events
+
+// Applications stop at the first error, and what is in flight then is lost. So an error about
+// the input or the settings waits until everything before it has reached the sink.
+template <std::invocable Body>
+auto Stage::in_order(std::invoke_result_t<Body> on_flush, Body body) {
+  try {
+    return body();
+  } catch (const ElementError&) {
+    drain();
+    gst_pad_peer_query(src_pad_, QueryPtr{gst_query_new_drain()}.get());
+    if (interrupt_.raised()) return on_flush;
+    throw;
+  }
+}
+
+void Stage::forget(GstFlowReturn flow) { flow_.compare_exchange_strong(flow, GST_FLOW_OK); }
+
+GstFlowReturn Stage::receive(BufferPtr buffer) {
+  if (interrupt_.raised()) return interrupted();
+  // A pad that was not linked may be by now, so that alone does not turn data away.
+  GstFlowReturn flow = flow_;
+  if (flow == GST_FLOW_OK || flow == GST_FLOW_NOT_LINKED) {
+    flow = in_order(GST_FLOW_FLUSHING, [&] { return chain(std::move(buffer)); });
+  }
+  if (flow == GST_FLOW_OK) flow = flow_;
+  flow_reported_ = flow != GST_FLOW_OK;
+  return flow;
+}
+
+GstFlowReturn Stage::push(BufferPtr buffer) {
+  const GstFlowReturn earlier = flow_;
+  if (earlier != GST_FLOW_OK && earlier != GST_FLOW_NOT_LINKED) return earlier;
+  return flow_ = gst_pad_push(src_pad_, buffer.release());
+}
+
+bool Stage::receive(EventPtr event) {
+  switch (GST_EVENT_TYPE(event.get())) {
+    case GST_EVENT_FLUSH_START: {
+      halt();
+      const bool pushed = gst_pad_push_event(src_pad_, event.release()) != FALSE;
+      gst_pad_pause_task(src_pad_);  // Returns when the task has come back from downstream.
+      return pushed;
+    }
+    case GST_EVENT_FLUSH_STOP: {
+      discard();
+      const bool pushed = gst_pad_push_event(src_pad_, event.release()) != FALSE;
+      resume();
+      return pushed;
+    }
+    case GST_EVENT_STREAM_START:
+    case GST_EVENT_SEGMENT:
+      // Downstream may want this part, though it had enough of the last.
+      if (flow_ == GST_FLOW_EOS && drain() != GST_FLOW_FLUSHING) forget(GST_FLOW_EOS);
+      break;
+    case GST_EVENT_CAPS:
+      if (flow_reported_) forget(GST_FLOW_NOT_NEGOTIATED);
+      break;
+    default:
+      break;
+  }
+  if (!GST_EVENT_IS_SERIALIZED(event.get())) {
+    return gst_pad_event_default(sink_pad_, GST_OBJECT(element_), event.release()) != FALSE;
+  }
+  // Refusing a sticky event would only add "not negotiated" to the error already posted.
+  return failed_ || in_order(true, [&] { return stream_event(std::move(event)); });
+}
+
+bool Stage::stream_event(EventPtr event) {
+  if (GST_EVENT_TYPE(event.get()) != GST_EVENT_CAPS) return send_event(std::move(event));
+  GstCaps* caps = nullptr;
+  gst_event_parse_caps(event.get(), &caps);
+  return send_event(EventPtr{gst_event_new_caps(set_caps(caps).get())});
+}
+
+bool Stage::upstream_event(EventPtr event) {
+  return gst_pad_event_default(src_pad_, GST_OBJECT(element_), event.release()) != FALSE;
+}
+
+bool Stage::push_event(EventPtr event) {
+  const GstEventType type = GST_EVENT_TYPE(event.get());
+  if (type == GST_EVENT_EOS && !may_end()) return true;
+  if (type == GST_EVENT_STREAM_START || type == GST_EVENT_SEGMENT) forget(GST_FLOW_EOS);
+  // A flushing pad keeps sticky events for later, though it reports failure.
+  const bool sticky = GST_EVENT_IS_STICKY(event.get());
+  return gst_pad_push_event(src_pad_, event.release()) || (sticky && interrupt_.raised());
+}
+
+bool Stage::may_end() {
+  const auto current = lane();
+  if (interrupt_.raised() || (current && !current->wait_until(0, interrupt_))) return false;
+  const GstFlowReturn flow = flow_;
+  const bool refused = flow == GST_FLOW_NOT_LINKED || flow < GST_FLOW_EOS;
+  // Upstream had finished before the last push failed, so nobody else will say so. With
+  // GST_FLOW_ERROR, the element that failed has.
+  if (refused && flow != GST_FLOW_ERROR && !flow_reported_) GST_ELEMENT_FLOW_ERROR(element_, flow);
+  return flow >= GST_FLOW_EOS;
+}
+
+// Queries
+
+bool Stage::query(GstPad* pad, GstQuery* query) {
+  switch (GST_QUERY_TYPE(query)) {
+    case GST_QUERY_CAPS:
+      answer_caps_query(pad, query);
+      return true;
+    case GST_QUERY_ALLOCATION:
+      // Our output never uses downstream's memory, so the question ends here.
+      if (pad == sink_pad_) propose_allocation(query);
+      return pad == sink_pad_;
+    default:
+      if (pad == sink_pad_ && GST_QUERY_IS_SERIALIZED(query) && drain() == GST_FLOW_FLUSHING) {
+        return false;
+      }
+      return gst_pad_query_default(pad, GST_OBJECT(element_), query) != FALSE;
+  }
+}
+
+void Stage::answer_caps_query(GstPad* pad, GstQuery* query) const {
+  GstPad* other = pad == sink_pad_ ? src_pad_ : sink_pad_;
+  GstCaps* filter = nullptr;
+  gst_query_parse_caps(query, &filter);
+
+  CapsPtr wanted{gst_pad_get_pad_template_caps(other)};
+  if (filter != nullptr) {
+    wanted = intersect(transform_caps(GST_PAD_DIRECTION(pad), filter).get(), wanted.get());
+  }
+  const CapsPtr offered{gst_pad_peer_query_caps(other, wanted.get())};
+  CapsPtr result = intersect(transform_caps(GST_PAD_DIRECTION(other), offered.get()).get(),
+                             CapsPtr{gst_pad_get_pad_template_caps(pad)}.get());
+  if (filter != nullptr) result = intersect(filter, result.get());
+  gst_query_set_caps_result(query, result.get());
+}
+
+}  // namespace cudachunk

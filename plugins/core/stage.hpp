@@ -1,0 +1,141 @@
+#pragma once
+
+#include <gst/gst.h>
+
+#include <atomic>
+#include <memory>
+#include <mutex>
+#include <string>
+
+#include "kernels/runtime/interrupt.hpp"
+#include "plugins/core/error.hpp"
+#include "plugins/core/lane.hpp"
+#include "plugins/core/memory.hpp"
+#include "plugins/core/owned.hpp"
+
+namespace cudachunk {
+
+/// An element with one sink pad, one source pad and a stream of its own.
+///
+/// This class owns the pads and the C boundary, negotiation, flushing, failure and statistics.
+/// The virtual functions may throw: the stage then posts the error, refuses further data, and
+/// drops the EOS that sources send after a flow error. Flushing and EOS are return values.
+class Stage : Immovable {
+ public:
+  virtual ~Stage() = default;
+
+  [[nodiscard]] static Stage& of(GstElement* element) noexcept;
+
+  /// READY to PAUSED, before the pads become active. Posts an error if it fails.
+  [[nodiscard]] bool open() noexcept;
+  /// PAUSED to READY, after the pads have become inactive; also after a failed start.
+  void close() noexcept;
+
+  [[nodiscard]] StructurePtr stats() noexcept;
+
+ protected:
+  /// Whether the stage has a task on its source pad, which calls iterate().
+  enum class Task : std::uint8_t { kNone, kOwn };
+
+  Stage(GstElement* element, Task task);
+
+  // Called while no data flows.
+  virtual void start() {}
+  virtual void stop() noexcept {}
+
+  /// The caps that the other pad can have when the pad of `direction` has `caps`. Any thread.
+  [[nodiscard]] virtual CapsPtr transform_caps(GstPadDirection direction, GstCaps* caps) const = 0;
+  /// Answers a query from either side, or passes it on. Any thread.
+  virtual bool query(GstPad* pad, GstQuery* query);
+  /// Handles an event from downstream, or passes it on. Any thread.
+  virtual bool upstream_event(EventPtr event);
+
+  // Called on the streaming thread, in stream order.
+
+  /// Takes on new input caps, and returns the output's.
+  [[nodiscard]] virtual CapsPtr set_caps(GstCaps* caps) = 0;
+  virtual GstFlowReturn chain(BufferPtr buffer) = 0;
+  /// Handles a serialised event, and ends by passing it to send_event().
+  virtual bool stream_event(EventPtr event);
+  /// Sends an event on, behind the data before it.
+  virtual bool send_event(EventPtr event) { return push_event(std::move(event)); }
+  /// Blocks until everything taken so far has been pushed. Called before serialised queries.
+  virtual GstFlowReturn drain() { return GST_FLOW_OK; }
+  virtual void propose_allocation(GstQuery* /*query*/) {}
+  /// Forgets the data of a flushed stream. Work in flight goes on and is retired later.
+  virtual void discard() {}
+
+  /// One step of the task. It may block, provided that it watches interrupt() or wake() ends it.
+  virtual void iterate() {}
+  /// Wakes the stage's own condition variables, after interrupt() was raised. Any thread.
+  virtual void wake() noexcept {}
+
+  [[nodiscard]] GstElement* element() const noexcept { return element_; }
+  [[nodiscard]] GstPad* sink_pad() const noexcept { return sink_pad_; }
+  [[nodiscard]] GstPad* src_pad() const noexcept { return src_pad_; }
+  [[nodiscard]] std::string name() const;
+
+  /// Raised while the stage flushes or stops, and after it has failed.
+  [[nodiscard]] const Interrupt& interrupt() const noexcept { return interrupt_; }
+  /// What to return from a wait that was cut short.
+  [[nodiscard]] GstFlowReturn interrupted() const noexcept;
+
+  /// Null until open_lane(). Any thread.
+  [[nodiscard]] std::shared_ptr<Lane> lane() const;
+  /// Gives the stage a stream on `device`, after ending the work on its earlier one.
+  std::shared_ptr<Lane> open_lane(const std::shared_ptr<Device>& device);
+
+  /// Pushes, and remembers the result for upstream: the push may be on another thread than theirs.
+  GstFlowReturn push(BufferPtr buffer);
+  /// Pushes at once. EOS first waits for the stage's work, and is dropped after a failure.
+  bool push_event(EventPtr event);
+
+  /// The entries from upstream, for a stage that pulls its input.
+  GstFlowReturn receive(BufferPtr buffer);
+  bool receive(EventPtr event);
+
+  /// Every call from C enters through here: exceptions must not unwind GStreamer's frames.
+  template <std::invocable Body>
+  auto guarded(std::invoke_result_t<Body> on_failure, Body body) noexcept {
+    try {
+      return body();
+    } catch (...) {
+      fail();
+      return on_failure;
+    }
+  }
+
+ private:
+  static Stage& of(GstObject* parent) noexcept { return of(GST_ELEMENT_CAST(parent)); }
+
+  void connect_pads();
+  void answer_caps_query(GstPad* pad, GstQuery* query) const;
+  template <std::invocable Body>
+  auto in_order(std::invoke_result_t<Body> on_flush, Body body);
+  void forget(GstFlowReturn flow);
+  bool may_end();
+  void fail() noexcept;
+  void halt() noexcept;
+  void resume();
+  bool activate(bool active);
+  void run_task() noexcept;
+
+  GstElement* element_;
+  GstPad* sink_pad_;
+  GstPad* src_pad_;
+  Task task_;
+
+  Interrupt interrupt_;
+  std::atomic<bool> failed_{false};
+  std::atomic<GstFlowReturn> flow_{GST_FLOW_OK};  // Of the latest push.
+  std::atomic<bool> flow_reported_{false};        // Upstream has been told of a bad one.
+
+  std::mutex activation_mutex_;  // Keeps a flush from restarting the task of a stopping stage.
+  bool active_ = false;
+
+  mutable std::mutex lane_mutex_;  // Guards the next two.
+  std::shared_ptr<Lane> lane_;
+  Stats closed_stats_;
+};
+
+}  // namespace cudachunk

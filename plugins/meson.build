@@ -1,0 +1,63 @@
+core_sources = files(
+  'core/caps.cpp',
+  'core/device_choice.cpp',
+  'core/device_stage.cpp',
+  'core/element_type.cpp',
+  'core/error.cpp',
+  'core/format.cpp',
+  'core/lane.cpp',
+  'core/memory.cpp',
+  'core/metadata.cpp',
+  'core/packings.cpp',
+  'core/stage.cpp',
+  'core/tensor_format.cpp',
+  'core/timeline.cpp',
+  'core/transform.cpp',
+)
+
+element_sources = files(
+  'download/download_stage.cpp',
+  'download/outbox.cpp',
+  'scale/scale_stage.cpp',
+  'upload/cut.cpp',
+  'upload/frames.cpp',
+  'upload/gatherer.cpp',
+  'upload/stamps.cpp',
+  'upload/upload_caps.cpp',
+  'upload/upload_settings.cpp',
+  'upload/upload_stage.cpp',
+  'upload/uploader.cpp',
+)
+
+# The elements live in the library, because two plugins register the same types.
+exports = meson.current_source_dir() / 'core' / 'exports.map'
+libgstcudachunk = shared_library('gstcudachunk-1.0', core_sources, element_sources,
+  include_directories: root,
+  dependencies: gst_deps,
+  link_whole: kernels,
+  # GTypes and caps outlive any plugin, so the code behind them must never be unloaded.
+  link_args: ['-Wl,--version-script=' + exports, '-Wl,-z,nodelete'],
+  link_depends: exports,
+  soversion: 0,
+  install: true,
+)
+gstcudachunk = declare_dependency(
+  include_directories: root,
+  dependencies: [gst_deps, dependency('threads')],
+  link_with: libgstcudachunk,
+)
+
+plugin_sources = {'gstcudachunk': 'plugin.cpp'}
+if get_option('short-names')
+  plugin_sources += {'gstcudachunknames': 'short_names/plugin.cpp'}
+endif
+plugins = []
+foreach name, source : plugin_sources
+  plugins += shared_module(name, source,
+    cpp_args: '-DPACKAGE="@0@"'.format(meson.project_name()),
+    dependencies: gstcudachunk,
+    install: true,
+    install_dir: get_option('libdir') / 'gstreamer-1.0',
+    install_rpath: '$ORIGIN/..',
+  )
+endforeach

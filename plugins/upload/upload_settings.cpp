@@ -1,0 +1,94 @@
+#include "plugins/upload/upload_settings.hpp"
+
+#include <algorithm>
+
+#include "plugins/core/error.hpp"
+
+namespace cudachunk {
+namespace {
+
+constexpr int kMostDepth = 64;
+constexpr std::uint64_t kMostDelay = 60 * GST_SECOND;
+
+}  // namespace
+
+std::vector<Property<UploadSettings>> UploadSettings::properties() {
+  using Self = UploadSettings;
+  constexpr auto kAtStart = Mutability::kAtStart;
+  return {
+      {"cuda-device-id", &Self::device_index, kAtStart,
+       "The GPU (-1 = automatic); later stages follow their input"},
+      {"backend", &Self::backend, kAtStart,
+       "Where the stages run; GST_CUDACHUNK_BACKEND changes the default"},
+      {"type", &Self::type, kAtStart,
+       "Sample type, such as float32, int16 or cint16 (unset = from the caps, else float32)"},
+      {"dims", &Self::dims, kAtStart,
+       "Shape of one item of untyped bytes, as 2048,2048; chunks hold whole items"},
+      {"chunk-size", &Self::chunk_size, kAtStart,
+       "Most bytes per chunk, rounded down to whole items; at least one item"},
+      {"max-delay", &Self::max_delay, kAtStart,
+       "Longest that data waits for more to fill its chunk, in ns, up to 60 s"},
+      {"depth", &Self::depth, kAtStart, "Chunks in flight per stage, from 1 to 64"},
+  };
+}
+
+void UploadSettings::check() const {
+  if (depth < 1 || depth > kMostDepth) {
+    throw SettingsError{"depth=" + std::to_string(depth) + " is out of range. Use 1 to 64."};
+  }
+  if (chunk_size == 0 || chunk_size > kMostItemBytes) {
+    throw SettingsError{"chunk-size=" + std::to_string(chunk_size) +
+                        " is out of range. Use at least 1, and no more than the device's memory "
+                        "divided by depth."};
+  }
+  if (max_delay > kMostDelay) {
+    throw SettingsError{"max-delay=" + std::to_string(max_delay) +
+                        " is out of range. Use 0 to 60000000000 ns."};
+  }
+  static_cast<void>(untyped_format().item_bytes());
+}
+
+void UploadSettings::check_fits(std::size_t bytes, const Device& device) const {
+  if (bytes <= device.memory_bytes() / depth) return;
+  throw SettingsError{"depth=" + std::to_string(depth) + " chunks of " + std::to_string(bytes) +
+                      " bytes do not fit the " + std::to_string(device.memory_bytes()) +
+                      " bytes of " + device.name() +
+                      ". Lower depth, chunk-size, or the size of one item (dims)."};
+}
+
+TensorFormat UploadSettings::untyped_format() const {
+  TensorFormat format;
+  if (!type.empty()) {
+    const auto parsed = parse_sample_type(type);
+    if (!parsed) {
+      throw SettingsError{"type=\"" + type + "\" is not a sample type. Use one of " +
+                          sample_type_names() + "."};
+    }
+    format.type = *parsed;
+  }
+  if (!dims.empty()) format.item_dims = parse_dims(dims);
+  return format;
+}
+
+void UploadSettings::check_agrees(const Format& format) const {
+  const TensorFormat asked = untyped_format();
+  const auto refuse = [&](const std::string& setting, const std::string& allowed) {
+    throw SettingsError{setting + " contradicts the caps, which describe each " +
+                        unit_name(format) + ". Leave it unset" +
+                        (allowed.empty() ? "." : ", or use " + allowed + ".")};
+  };
+  if (const auto actual = sample_type(format); !type.empty() && actual != asked.type) {
+    refuse("type=" + type, actual ? info(*actual).name : "");
+  }
+  const auto* tensor = std::get_if<TensorFormat>(&format);
+  if (!dims.empty() && (tensor == nullptr || tensor->item_dims != asked.item_dims)) {
+    refuse("dims=" + dims, tensor != nullptr ? dims_to_string(tensor->item_dims) : "");
+  }
+}
+
+std::size_t UploadSettings::chunk_bytes(const Format& format) const {
+  const std::size_t unit = unit_bytes(format);
+  return is_framed(format) ? unit : std::max(unit, chunk_size / unit * unit);
+}
+
+}  // namespace cudachunk
