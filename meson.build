@@ -23,7 +23,7 @@ foreach name : ['gstreamer-1.0', 'gstreamer-audio-1.0', 'gstreamer-video-1.0']
   gst_deps += dependency(name, version: gst_version, include_type: 'system')
 endforeach
 
-nvcc = find_program('nvcc', '/usr/local/cuda/bin/nvcc', required: get_option('cuda'))
+nvcc = find_program('nvcc', '/usr/local/cuda/bin/nvcc', version: '>= 12', required: get_option('cuda'))
 
 config = configuration_data()
 config.set10('CUDACHUNK_HAVE_CUDA', nvcc.found())

@@ -1,5 +1,6 @@
 support_sources = files(
   'support/busy_stage.cpp',
+  'support/child.cpp',
   'support/data.cpp',
   'support/pipeline.cpp',
   'support/probe_device.cpp',
@@ -19,6 +20,7 @@ support = declare_dependency(
 )
 
 suite = executable('cudachunk-tests',
+  'examples_test.cpp',
   'kernels/runtime_test.cpp',
   'kernels/scale_test.cpp',
   'plugins/main_job_test.cpp',
@@ -26,14 +28,15 @@ suite = executable('cudachunk-tests',
   'plugins/upload_test.cpp',
   'support/fixture.cpp',
   'support/main.cpp',
+  get_option('b_sanitize') == 'thread' ? 'support/tsan_glib.cpp' : [],
   dependencies: [support, gtest, gst_check],
   # Optimising the assertions would triple the time that the suite takes to build.
   override_options: ['optimization=1'],
 )
-test('suite', suite, depends: plugins, timeout: 0, env: {
-  'GST_PLUGIN_PATH': meson.project_build_root() / 'plugins',
-  'GST_REGISTRY': meson.project_build_root() / 'registry.bin',
-})
+suite_env = environment({'GST_REGISTRY': meson.project_build_root() / 'registry.bin'})
+suite_env.prepend('GST_PLUGIN_PATH', meson.project_build_root() / 'plugins')
+suite_env.append('PATH', meson.project_build_root() / 'examples')
+test('suite', suite, depends: plugins, env: suite_env, timeout: 0)
 
 if nvcc.found()
   subdir('bench')

@@ -6,6 +6,7 @@ kernel_sources = files(
   'runtime/fence.cpp',
   'runtime/host_device.cpp',
   'runtime/processors.cpp',
+  'runtime/streaming_copy.cpp',
   'sample_type.cpp',
   'scale/scale.cpp',
 )

@@ -55,7 +55,9 @@ struct Float16 {
     return __half2float(__ushort_as_half(bits));
   }
   CUDACHUNK_SHARED static std::uint16_t narrow(float value) {
-    return __half_as_ushort(__float2half_rn(value));
+    // The choice also keeps ptxas 13.0 from storing the low byte of the result as its numeric
+    // value.
+    return std::isnan(value) ? 0x7fff : __half_as_ushort(__float2half_rn(value));
   }
 #else
   static float widen(std::uint16_t bits) { return load<_Float16>(&bits); }

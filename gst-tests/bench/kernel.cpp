@@ -25,9 +25,9 @@ void bench_kernel(Yardstick& /*yardstick*/) {
   const auto timed = [&](const std::function<void()>& enqueue) -> Trial {
     return [&, enqueue] {
       enqueue();  // Keeps the device busy while the timed launch is being prepared.
-      const Fence start = stream.mark();
+      const Fence start = stream.mark(Timing::kOn);
       enqueue();
-      const Fence end = stream.mark();
+      const Fence end = stream.mark(Timing::kOn);
       end.wait();
       return 2.0 * kGiB / static_cast<double>(end.since(start).count());
     };

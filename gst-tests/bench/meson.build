@@ -1,5 +1,4 @@
 executable('cudachunk-bench',
-  'child.cpp',
   'feed.cpp',
   'kernel.cpp',
   'main.cpp',

@@ -6,9 +6,9 @@
 #include <iostream>
 #include <sstream>
 
-#include "gst-tests/bench/child.hpp"
 #include "gst-tests/bench/feed.hpp"
 #include "gst-tests/bench/sections.hpp"
+#include "gst-tests/support/child.hpp"
 #include "gst-tests/support/spans.hpp"
 
 namespace cudachunk::bench {
@@ -42,10 +42,10 @@ double against_link(Yardstick& yardstick, const std::string& name, Feed::Spec sp
 std::istringstream stock_rates() {
   const auto registry =
       std::filesystem::temp_directory_path() / StringPtr{g_uuid_string_random()}.get();
-  const auto output = output_of({"env", "-u", "GST_PLUGIN_PATH", "-u", "GST_PLUGIN_PATH_1_0",
-                                 "GST_REGISTRY=" + registry.string(), own_path(), "stock"});
+  const Ended stock = run_program({"env", "-u", "GST_PLUGIN_PATH", "-u", "GST_PLUGIN_PATH_1_0",
+                                   "GST_REGISTRY=" + registry.string(), own_path(), "stock"});
   std::filesystem::remove(registry);
-  return std::istringstream{output.value_or("")};
+  return std::istringstream{stock.output};
 }
 
 bool is_from_nvcodec(const char* name) {
@@ -122,12 +122,13 @@ void bench_overlap(Yardstick& yardstick) {
   Feed feed{{.from = From::kPool,
              .buffer_bytes = 4 * kMiB,
              .chain = "cudachunkupload name=up ! testbusy name=busy duration=" +
-                      std::to_string(static_cast<int>(4 * kMiB / link)) + " ! cudachunkdownload"}};
+                      std::to_string(static_cast<int>(4 * kMiB / link)) +
+                      " ! cudachunkdownload name=down"}};
   feed.verify(0);
   const auto pass = [&] {
     feed.pass();
     // Reading the statistics brings a stage's spans up to date.
-    for (const char* stage : {"up", "busy"})
+    for (const char* stage : {"up", "busy", "down"})
       static_cast<void>(feed.pipeline().stat(stage, "chunks"));
   };
   const auto milliseconds = [](Clock::duration time) {

@@ -66,7 +66,7 @@ TEST(CopyCrewTest, CopiesUnevenRangesForSeveralCallersAtOnce) {
         copies.push_back({to + at, std::as_bytes(std::span{expected}).data() + at,
                           std::min(step, actual.size() - at)});
       }
-      crew.copy(copies);
+      CopyCrew::Batch{crew, copies}.finish();
       std::fill_n(expected.begin(), 77, 0);
       EXPECT_EQ(difference(actual, expected), "");
     }

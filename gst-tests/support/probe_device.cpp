@@ -8,7 +8,8 @@ namespace cudachunk::test {
 
 class ProbeDevice::ProbeEvent final : public Event {
  public:
-  explicit ProbeEvent(ProbeDevice& probe) : probe_{probe}, real_{probe.real_->make_event()} {}
+  ProbeEvent(ProbeDevice& probe, Timing timing)
+      : probe_{probe}, real_{probe.real_->make_event(timing)} {}
 
   static Event& real(const Event& event) { return *static_cast<const ProbeEvent&>(event).real_; }
 
@@ -125,9 +126,9 @@ std::unique_ptr<Stream> ProbeDevice::make_stream(std::string_view owner) {
   return std::make_unique<ProbeStream>(*this, owner);
 }
 
-std::unique_ptr<Event> ProbeDevice::make_event() {
+std::unique_ptr<Event> ProbeDevice::make_event(Timing timing) {
   note(Call::kMakeEvent);
-  return std::make_unique<ProbeEvent>(*this);
+  return std::make_unique<ProbeEvent>(*this, timing);
 }
 
 std::byte* ProbeDevice::allocate(Space space, std::size_t bytes) {

@@ -58,7 +58,7 @@ class ProbeDevice final : public Device {
   [[nodiscard]] std::string name() const override { return real_->name(); }
   [[nodiscard]] std::size_t memory_bytes() const noexcept override { return real_->memory_bytes(); }
   std::unique_ptr<Stream> make_stream(std::string_view owner) override;
-  std::unique_ptr<Event> make_event() override;
+  std::unique_ptr<Event> make_event(Timing timing) override;
   std::byte* allocate(Space space, std::size_t bytes) override;
   void release(Space space, std::byte* data) noexcept override;
   void copy_now(std::byte* to, const std::byte* from, std::size_t bytes) override;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <memory>
 
@@ -10,8 +11,12 @@ namespace cudachunk {
 
 /// Where a stream of chunks runs. The first stage chooses; the others learn it from each block.
 struct Placement {
+  bool operator==(const Placement&) const = default;
+
   std::shared_ptr<Device> device;
   std::size_t depth = 1;  ///< Chunks in flight per stage.
+  /// How many of the stream's chunks are being downloaded, or wait for their turn to leave.
+  std::shared_ptr<std::atomic<int>> undelivered = std::make_shared<std::atomic<int>>(0);
 };
 
 /// One allocation.
@@ -47,6 +52,8 @@ using BlockPtr = std::shared_ptr<Block>;
 class BlockPool : Immovable {
  public:
   BlockPool(Placement placement, Space space);
+
+  [[nodiscard]] const Placement& placement() const noexcept { return placement_; }
 
   /// A block of at least `bytes`, which comes back when its last owner lets go.
   [[nodiscard]] BlockPtr acquire(std::size_t bytes);

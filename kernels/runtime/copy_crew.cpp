@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "kernels/runtime/processors.hpp"
+#include "kernels/runtime/streaming_copy.hpp"
 
 namespace cudachunk {
 namespace {
@@ -19,7 +20,7 @@ constexpr std::size_t kShareBytes = std::size_t{64} << 10;
 constexpr std::size_t kWorthSharing = std::size_t{512} << 10;
 
 // Bridges the gap between two chunks of a stream at full speed; waking takes about as long.
-constexpr auto kLinger = 100us;
+constexpr auto kLinger = 200us;
 
 // Memory bandwidth is exhausted by then.
 constexpr int kMostThreads = 12;
@@ -28,7 +29,7 @@ void run(const HostCopy& copy, std::size_t offset, std::size_t bytes) {
   if (copy.from == nullptr) {
     std::memset(copy.to + offset, 0, bytes);
   } else {
-    std::memcpy(copy.to + offset, copy.from + offset, bytes);
+    streaming_copy(copy.to + offset, copy.from + offset, bytes);
   }
 }
 
@@ -37,11 +38,12 @@ void run(const HostCopy& copy, std::size_t offset, std::size_t bytes) {
 // The copies laid end to end, and dealt out in equal shares.
 class CopyCrew::Job {
  public:
-  explicit Job(std::span<const HostCopy> copies) : copies_{copies} {
-    ends_.reserve(copies.size());
-    for (const HostCopy& copy : copies) ends_.push_back(total_ += copy.bytes);
+  explicit Job(std::vector<HostCopy> copies) : copies_{std::move(copies)} {
+    ends_.reserve(copies_.size());
+    for (const HostCopy& copy : copies_) ends_.push_back(total_ += copy.bytes);
   }
 
+  [[nodiscard]] std::size_t bytes() const { return total_; }
   [[nodiscard]] bool open() const { return claimed_ < total_; }
   [[nodiscard]] bool done() const { return copied_ == total_; }
 
@@ -64,7 +66,7 @@ class CopyCrew::Job {
     }
   }
 
-  std::span<const HostCopy> copies_;
+  std::vector<HostCopy> copies_;
   std::vector<std::size_t> ends_;
   std::size_t total_ = 0;
   std::atomic<std::size_t> claimed_{0};
@@ -91,47 +93,52 @@ CopyCrew::~CopyCrew() {
   posted_.notify_all();
 }
 
-void CopyCrew::copy(std::span<const HostCopy> copies) {
-  std::size_t total = 0;
-  for (const HostCopy& copy : copies) total += copy.bytes;
-  if (total < kWorthSharing || helpers_ == 0) {
-    for (const HostCopy& copy : copies) run(copy, 0, copy.bytes);
-    return;
-  }
+CopyCrew::Batch::Batch(CopyCrew& crew, std::vector<HostCopy> copies)
+    : job_{std::make_shared<Job>(std::move(copies))},
+      has_help_{job_->bytes() >= kWorthSharing && crew.helpers_ != 0} {
+  if (has_help_) crew.post(job_);
+}
 
-  const auto job = std::make_shared<Job>(copies);
+void CopyCrew::Batch::finish() noexcept {
+  job_->work();
+  while (!job_->done()) std::this_thread::yield();
+}
+
+// All helpers come for the lock at the same moment. It is held for nanoseconds, whereas each
+// thread that slept on it would take tens of microseconds to wake the next.
+std::unique_lock<std::mutex> CopyCrew::lock_without_sleeping() {
+  while (!mutex_.try_lock()) std::this_thread::yield();
+  return {mutex_, std::adopt_lock};
+}
+
+void CopyCrew::post(std::shared_ptr<Job> job) {
   {
-    const std::scoped_lock lock{mutex_};
+    const auto lock = lock_without_sleeping();
     while (threads_.size() < helpers_) threads_.emplace_back([this] { help(); });
-    jobs_.push_back(job);
+    jobs_.push_back(std::move(job));
     ++jobs_posted_;
   }
-  posted_.notify_one();
-  job->work();
-  while (!job->done()) std::this_thread::yield();
-  const std::scoped_lock lock{mutex_};
-  std::erase(jobs_, job);
+  posted_.notify_all();
 }
 
 void CopyCrew::help() {
   pthread_setname_np(pthread_self(), "cudachunk-copy");
-  while (const auto job = next_job()) {
-    const std::size_t seen = jobs_posted_;
-    // Each helper wakes two more, which spares the caller a system call for every one.
-    posted_.notify_one();
-    posted_.notify_one();
-    job->work();
-    const auto until = Clock::now() + kLinger;
-    while (jobs_posted_ == seen && Clock::now() < until) std::this_thread::yield();
-  }
+  while (const auto job = next_job()) job->work();
 }
 
 std::shared_ptr<CopyCrew::Job> CopyCrew::next_job() {
-  std::unique_lock lock{mutex_};
-  while (!stopping_) {
-    const auto found = std::ranges::find_if(jobs_, &Job::open);
-    if (found != jobs_.end()) return *found;
-    posted_.wait(lock);
+  const auto tired = Clock::now() + kLinger;
+  for (auto lock = lock_without_sleeping(); !stopping_;) {
+    std::erase_if(jobs_, [](const auto& job) { return !job->open(); });
+    if (!jobs_.empty()) return jobs_.front();
+    if (Clock::now() >= tired) {
+      posted_.wait(lock);
+      continue;
+    }
+    const std::size_t seen = jobs_posted_;
+    lock.unlock();
+    while (jobs_posted_ == seen && Clock::now() < tired) std::this_thread::yield();
+    lock = lock_without_sleeping();
   }
   return nullptr;
 }

@@ -5,7 +5,6 @@
 #include <cstddef>
 #include <memory>
 #include <mutex>
-#include <span>
 #include <thread>
 #include <vector>
 
@@ -22,22 +21,38 @@ struct HostCopy {
 
 /// Threads that share large host copies, since one core cannot feed a PCIe link. Thread-safe.
 class CopyCrew : Immovable {
+  class Job;
+
  public:
+  /// Copies under way. Their memory must outlive this object.
+  class Batch : Immovable {
+   public:
+    /// Helpers start on large batches at once; small ones are left to finish().
+    Batch(CopyCrew& crew, std::vector<HostCopy> copies);
+    ~Batch() { finish(); }
+
+    /// Returns when all is copied. The caller works too, so busy helpers never hold it up.
+    void finish() noexcept;
+
+    [[nodiscard]] bool has_help() const noexcept { return has_help_; }
+
+   private:
+    std::shared_ptr<Job> job_;
+    bool has_help_;
+  };
+
   /// The process's crew, sized for its processors. It lives as long as someone holds it.
   [[nodiscard]] static std::shared_ptr<CopyCrew> shared();
 
-  /// The threads start with the first copy that is worth sharing.
+  /// The threads start with the first batch that is worth sharing.
   explicit CopyCrew(std::size_t helpers) : helpers_{helpers} {}
   ~CopyCrew();
 
-  /// Returns when all is copied. The caller works too, so busy helpers never hold it up.
-  void copy(std::span<const HostCopy> copies);
-
  private:
-  class Job;
-
+  void post(std::shared_ptr<Job> job);
   void help();
   std::shared_ptr<Job> next_job();
+  std::unique_lock<std::mutex> lock_without_sleeping();
 
   std::size_t helpers_;
   std::mutex mutex_;  // Guards all below; the atomic is also read without it.

@@ -22,9 +22,10 @@ void clean_up(CUctx_st* context, Call call) noexcept {
 
 class CudaEvent final : public Event {
  public:
-  explicit CudaEvent(CUctx_st* context) : context_{context} {
+  CudaEvent(CUctx_st* context, Timing timing) : context_{context} {
     const ContextScope scope{context_};
-    check(cudaEventCreate(&handle_), "create an event");
+    const unsigned flags = timing == Timing::kOn ? cudaEventDefault : cudaEventDisableTiming;
+    check(cudaEventCreateWithFlags(&handle_, flags), "create an event");
   }
   ~CudaEvent() override {
     clean_up(context_, [&] { return cudaEventDestroy(handle_); });
@@ -114,7 +115,9 @@ class CudaDevice final : public Device {
   std::unique_ptr<Stream> make_stream(std::string_view /*owner*/) override {
     return std::make_unique<CudaStream>(context_);
   }
-  std::unique_ptr<Event> make_event() override { return std::make_unique<CudaEvent>(context_); }
+  std::unique_ptr<Event> make_event(Timing timing) override {
+    return std::make_unique<CudaEvent>(context_, timing);
+  }
 
   std::byte* allocate(Space space, std::size_t bytes) override {
     const ContextScope scope{context_};

@@ -20,6 +20,9 @@ enum class Backend : std::uint8_t { kCuda, kHost };
 /// Where a block lives: on the device, or in host memory that the device reaches by DMA.
 enum class Space : std::uint8_t { kDevice, kPinned };
 
+/// Whether an event notes when it is reached, which makes it much slower.
+enum class Timing : std::uint8_t { kOff, kOn };
+
 /// Every allocation starts at a multiple of this.
 inline constexpr std::size_t kBlockAlignment = 256;
 
@@ -53,7 +56,7 @@ class Immovable {
   ~Immovable() = default;
 };
 
-/// A timed marker in a stream. Most code wants a Fence, which is never recorded twice.
+/// A marker in a stream. Most code wants a Fence, which is never recorded twice.
 class Event : Immovable {
  public:
   virtual ~Event() = default;
@@ -61,7 +64,7 @@ class Event : Immovable {
   /// Whether the work before the latest record has ended. Throws if that work failed.
   [[nodiscard]] virtual bool reached() const = 0;
 
-  /// Device time from `earlier`, which may be negative. Both events must have been reached.
+  /// Device time from `earlier`, which may be negative. Both must be timed, and reached.
   [[nodiscard]] virtual std::chrono::nanoseconds since(const Event& earlier) const = 0;
 };
 
@@ -101,7 +104,7 @@ class Device : Immovable {
 
   /// `owner` names the stream in diagnostics.
   [[nodiscard]] virtual std::unique_ptr<Stream> make_stream(std::string_view owner) = 0;
-  [[nodiscard]] virtual std::unique_ptr<Event> make_event() = 0;
+  [[nodiscard]] virtual std::unique_ptr<Event> make_event(Timing timing) = 0;
 
   /// These two can stall every stream, so streaming code goes through a BlockPool.
   [[nodiscard]] virtual std::byte* allocate(Space space, std::size_t bytes) = 0;

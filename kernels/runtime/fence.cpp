@@ -1,8 +1,11 @@
 #include "kernels/runtime/fence.hpp"
 
+#include <sys/prctl.h>
+
 #include <algorithm>
 #include <atomic>
 #include <mutex>
+#include <optional>
 #include <thread>
 #include <vector>
 
@@ -10,38 +13,60 @@ namespace cudachunk {
 
 using namespace std::chrono_literals;
 
+namespace {
+
+// Linux may lengthen a thread's sleeps by 50 us, which is most of a chunk's time on the link.
+class PreciseSleeps : Immovable {
+ public:
+  PreciseSleeps() { prctl(PR_SET_TIMERSLACK, 1000UL); }
+  ~PreciseSleeps() { prctl(PR_SET_TIMERSLACK, earlier_); }
+
+ private:
+  long earlier_ = prctl(PR_GET_TIMERSLACK);
+};
+
+}  // namespace
+
 // The idle events of one stream. Its address also identifies that stream.
 struct Fence::Spares {
-  std::unique_ptr<Event> take() {
+  std::unique_ptr<Event> take(Timing timing) {
     const std::scoped_lock lock{mutex};
-    if (events.empty()) return device->make_event();
-    auto event = std::move(events.back());
-    events.pop_back();
+    auto& idle = events(timing);
+    if (idle.empty()) return device->make_event(timing);
+    auto event = std::move(idle.back());
+    idle.pop_back();
     return event;
+  }
+
+  std::vector<std::unique_ptr<Event>>& events(Timing timing) {
+    return timing == Timing::kOn ? timed : untimed;
   }
 
   std::shared_ptr<Device> device;
   std::mutex mutex;
-  std::vector<std::unique_ptr<Event>> events;
+  std::vector<std::unique_ptr<Event>> timed;
+  std::vector<std::unique_ptr<Event>> untimed;
 };
 
 struct Fence::Record : Immovable {
-  explicit Record(std::shared_ptr<Spares> from) : spares{std::move(from)}, event{spares->take()} {}
+  Record(std::shared_ptr<Spares> from, Timing kind)
+      : spares{std::move(from)}, timing{kind}, event{spares->take(kind)} {}
 
   // The event may still be pending: recording it again leaves queued waits alone.
   ~Record() {
     const std::scoped_lock lock{spares->mutex};
-    spares->events.push_back(std::move(event));
+    spares->events(timing).push_back(std::move(event));
   }
 
   std::shared_ptr<Spares> spares;
+  Timing timing;
   std::unique_ptr<Event> event;
   std::atomic<bool> reached{false};  // Saves a driver call once known.
 };
 
 Clock::duration nap_after(Clock::duration waited) noexcept {
   // Oversleeping by an eighth keeps short waits prompt and long ones nearly free.
-  return std::clamp<Clock::duration>(waited / 8, 10us, 2ms);
+  return std::clamp<Clock::duration>(waited / 8, 20us, 2ms);
 }
 
 bool Fence::reached() const {
@@ -55,13 +80,15 @@ bool Fence::wait(const Interrupt& interrupt, Urgency urgency) const {
   // About what a small chunk's round trip takes, and what a sleep and its wake-up would add.
   constexpr auto kSpin = 60us;
   const auto start = Clock::now();
+  std::optional<PreciseSleeps> precise;
   while (!reached()) {
     const auto waited = Clock::now() - start;
     if (urgency == Urgency::kSpinFirst && waited < kSpin) {
       std::this_thread::yield();
-    } else if (!interrupt.sleep_for(nap_after(waited))) {
-      return false;
+      continue;
     }
+    if (!precise) precise.emplace();
+    if (!interrupt.sleep_for(nap_after(waited))) return false;
   }
   return true;
 }
@@ -83,9 +110,9 @@ FencedStream::FencedStream(std::shared_ptr<Device> device, std::string_view owne
 
 FencedStream::~FencedStream() { stream_->finish(); }
 
-Fence FencedStream::mark() {
+Fence FencedStream::mark(Timing timing) {
   Fence fence;
-  fence.record_ = std::make_shared<Fence::Record>(spares_);
+  fence.record_ = std::make_shared<Fence::Record>(spares_, timing);
   stream_->record(*fence.record_->event);
   return fence;
 }

@@ -24,6 +24,8 @@ class Fence {
  public:
   Fence() = default;
 
+  [[nodiscard]] bool recorded() const noexcept { return record_ != nullptr; }
+
   /// @throws DeviceError if the work before the fence failed.
   [[nodiscard]] bool reached() const;
 
@@ -32,7 +34,7 @@ class Fence {
   [[nodiscard]] bool wait(const Interrupt& interrupt, Urgency urgency = Urgency::kSleep) const;
   void wait() const;
 
-  /// Device time from `earlier`. Both must have been recorded and reached.
+  /// Device time from `earlier`. Both must be timed, and reached.
   [[nodiscard]] std::chrono::nanoseconds since(const Fence& earlier) const;
 
   [[nodiscard]] bool shares_stream_with(const Fence& other) const noexcept;
@@ -55,7 +57,7 @@ class FencedStream : Immovable {
   [[nodiscard]] Stream& stream() const noexcept { return *stream_; }
 
   /// The point after everything enqueued so far.
-  [[nodiscard]] Fence mark();
+  [[nodiscard]] Fence mark(Timing timing = Timing::kOff);
 
   /// Orders later work after `fence`. The host does not wait.
   void wait(const Fence& fence);

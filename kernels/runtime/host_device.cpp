@@ -96,7 +96,9 @@ class HostDevice final : public Device {
   std::unique_ptr<Stream> make_stream(std::string_view owner) override {
     return std::make_unique<HostStream>(owner);
   }
-  std::unique_ptr<Event> make_event() override { return std::make_unique<HostEvent>(); }
+  std::unique_ptr<Event> make_event(Timing /*timing*/) override {
+    return std::make_unique<HostEvent>();
+  }
 
   std::byte* allocate(Space space, std::size_t bytes) override {
     void* data = operator new(bytes, std::align_val_t{kBlockAlignment}, std::nothrow);

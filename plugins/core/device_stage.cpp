@@ -57,17 +57,19 @@ GstFlowReturn DeviceStage::chain(BufferPtr buffer) {
   }
   const Placement& placement = input.block->placement();
   const auto current = follow(placement);
-  if (!current->wait_until(placement.depth - 1, interrupt())) return interrupted();
+  if (!current->wait_until(placement.depth - 1, interrupt())) return GST_FLOW_FLUSHING;
   return process(*current, std::move(buffer), input);
 }
 
 std::shared_ptr<Lane> DeviceStage::follow(const Placement& placement) {
   auto current = lane();
   if (!current || current->device() != placement.device) {
-    current = open_lane(placement.device);
-    pool_ = std::make_shared<BlockPool>(placement, output_);
+    current =
+        open_lane(placement.device, output_ == Space::kDevice ? Engine::kCompute : Engine::kCopy);
     prepare(*current);
   }
+  if (!pool_ || pool_->placement() != placement)
+    pool_ = std::make_unique<BlockPool>(placement, output_);
   return current;
 }
 

@@ -26,7 +26,7 @@ class DeviceStage : public Stage {
 
   /// These two are valid in process().
   [[nodiscard]] const Format& format() const { return format_.value(); }
-  [[nodiscard]] const std::shared_ptr<BlockPool>& pool() const noexcept { return pool_; }
+  [[nodiscard]] BlockPool& pool() const noexcept { return *pool_; }
 
  private:
   GstFlowReturn chain(BufferPtr buffer) final;
@@ -34,7 +34,7 @@ class DeviceStage : public Stage {
 
   Space output_;
   std::optional<Format> format_;
-  std::shared_ptr<BlockPool> pool_;
+  std::unique_ptr<BlockPool> pool_;
 };
 
 }  // namespace cudachunk

@@ -10,17 +10,9 @@
 
 #include "kernels/runtime/block_pool.hpp"
 #include "kernels/runtime/fence.hpp"
-#include "plugins/core/timeline.hpp"
+#include "plugins/core/stopwatch.hpp"
 
 namespace cudachunk {
-
-/// Totals of work that has ended.
-struct Stats {
-  const char* backend = "none";
-  std::uint64_t chunks = 0;
-  std::uint64_t bytes = 0;
-  std::chrono::nanoseconds gpu_time{};
-};
 
 /// What one chunk's work touches.
 struct Work {
@@ -36,7 +28,8 @@ struct Work {
 /// One thread at a time submits; any thread may wait, retire and read the statistics.
 class Lane : Immovable {
  public:
-  Lane(const std::shared_ptr<Device>& device, const std::string& owner, Stats earlier = {});
+  Lane(const std::shared_ptr<Device>& device, const std::string& owner, Engine engine,
+       Stats earlier = {});
 
   [[nodiscard]] const std::shared_ptr<Device>& device() const noexcept { return device_; }
 
@@ -60,19 +53,15 @@ class Lane : Immovable {
 
  private:
   struct Flight {
-    Fence start;
     Fence end;
+    Stopwatch::Lap lap;
     std::size_t bytes;
     std::shared_ptr<const void> keep;
   };
 
-  void wait_for_conflicts(const Block& block, Access access);
-  void count(const Flight& flight);
-
   std::shared_ptr<Device> device_;
-  Track track_;
-  std::shared_ptr<DeviceClock> clock_;  // Null unless the timeline is watched.
-  mutable std::mutex mutex_;            // Guards the next two.
+  Stopwatch stopwatch_;
+  mutable std::mutex mutex_;  // Guards the next two, and the stopwatch's counting.
   std::deque<Flight> flights_;
   Stats stats_;
   FencedStream stream_;  // Last, so that it ends its work before the flights let go of memory.

@@ -127,10 +127,6 @@ void Stage::fail() noexcept {
   halt();
 }
 
-GstFlowReturn Stage::interrupted() const noexcept {
-  return failed_ ? GST_FLOW_ERROR : GST_FLOW_FLUSHING;
-}
-
 // The lane
 
 std::shared_ptr<Lane> Stage::lane() const {
@@ -138,10 +134,11 @@ std::shared_ptr<Lane> Stage::lane() const {
   return lane_;
 }
 
-std::shared_ptr<Lane> Stage::open_lane(const std::shared_ptr<Device>& device) {
+std::shared_ptr<Lane> Stage::open_lane(const std::shared_ptr<Device>& device, Engine engine) {
   const auto earlier = lane();
   if (earlier) earlier->finish();
-  auto opened = std::make_shared<Lane>(device, name(), earlier ? earlier->stats() : Stats{});
+  auto opened =
+      std::make_shared<Lane>(device, name(), engine, earlier ? earlier->stats() : Stats{});
   GST_CAT_INFO_OBJECT(log_category(), element_, "Running on %s", device->name().c_str());
   const std::scoped_lock lock{lane_mutex_};
   return lane_ = std::move(opened);
@@ -180,12 +177,13 @@ auto Stage::in_order(std::invoke_result_t<Body> on_flush, Body body) {
 void Stage::forget(GstFlowReturn flow) { flow_.compare_exchange_strong(flow, GST_FLOW_OK); }
 
 GstFlowReturn Stage::receive(BufferPtr buffer) {
-  if (interrupt_.raised()) return interrupted();
+  if (interrupt_.raised()) return failed_ ? GST_FLOW_ERROR : GST_FLOW_FLUSHING;
   // A pad that was not linked may be by now, so that alone does not turn data away.
   GstFlowReturn flow = flow_;
   if (flow == GST_FLOW_OK || flow == GST_FLOW_NOT_LINKED) {
     flow = in_order(GST_FLOW_FLUSHING, [&] { return chain(std::move(buffer)); });
   }
+  if (failed_) return GST_FLOW_ERROR;
   if (flow == GST_FLOW_OK) flow = flow_;
   flow_reported_ = flow != GST_FLOW_OK;
   return flow;

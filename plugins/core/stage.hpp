@@ -75,15 +75,14 @@ class Stage : Immovable {
   [[nodiscard]] GstPad* src_pad() const noexcept { return src_pad_; }
   [[nodiscard]] std::string name() const;
 
-  /// Raised while the stage flushes or stops, and after it has failed.
+  /// Raised while the stage flushes or stops, and after it has failed. A call whose wait is cut
+  /// short returns GST_FLOW_FLUSHING.
   [[nodiscard]] const Interrupt& interrupt() const noexcept { return interrupt_; }
-  /// What to return from a wait that was cut short.
-  [[nodiscard]] GstFlowReturn interrupted() const noexcept;
 
   /// Null until open_lane(). Any thread.
   [[nodiscard]] std::shared_ptr<Lane> lane() const;
   /// Gives the stage a stream on `device`, after ending the work on its earlier one.
-  std::shared_ptr<Lane> open_lane(const std::shared_ptr<Device>& device);
+  std::shared_ptr<Lane> open_lane(const std::shared_ptr<Device>& device, Engine engine);
 
   /// Pushes, and remembers the result for upstream: the push may be on another thread than theirs.
   GstFlowReturn push(BufferPtr buffer);

@@ -54,7 +54,7 @@ DeviceClock::DeviceClock(const std::shared_ptr<Device>& device) {
   FencedStream stream{device, "clock"};
   // The first event of a stream is slow to come back, which would skew the origin.
   for (int attempt = 0; attempt < 2; ++attempt) {
-    anchor_ = stream.mark();
+    anchor_ = stream.mark(Timing::kOn);
     anchor_.wait();
     anchor_time_ = Clock::now();
   }

@@ -12,7 +12,7 @@ GstFlowReturn Transform::process(Lane& lane, BufferPtr buffer, const BlockView& 
   sync_controlled_properties(GST_BUFFER_PTS(buffer.get()));
 
   const bool in_place = owns_memory(buffer.get());
-  const BlockView output = in_place ? input : BlockView{pool()->acquire(input.size), 0, input.size};
+  const BlockView output = in_place ? input : BlockView{pool().acquire(input.size), 0, input.size};
   Work work{.writes = output.block.get(), .bytes = input.size};
   if (!in_place) work.reads = {input.block.get()};
   lane.submit(std::move(work), [&](Stream& stream) {

@@ -45,20 +45,21 @@ class Download final : public DeviceStage, public Configurable<DownloadSettings>
   }
 
   GstFlowReturn process(Lane& lane, BufferPtr buffer, const BlockView& input) override {
-    if (!outbox_.wait_for_room(input.block->placement().depth)) return interrupted();
-    const BlockPtr output = pool()->acquire(input.size);
+    if (!outbox_.wait_for_room(input.block->placement().depth)) return GST_FLOW_FLUSHING;
+    const BlockPtr output = pool().acquire(input.size);
     Fence ready =
         lane.submit({.reads = {input.block.get()}, .bytes = input.size, .keep = output},
                     [&](Stream& stream) { stream.copy(output->data(), input.data(), input.size); });
     outbox_.add(
         {.buffer = with_memory(buffer.get(), wrap_block(Space::kPinned, output, input.size)),
          .ready = std::move(ready),
-         .unpin = pool()->overdrawn()});
+         .unpin = pool().overdrawn(),
+         .ticket = Outbox::Ticket{pool().placement()}});
     return GST_FLOW_OK;
   }
 
   GstFlowReturn pass(BufferPtr buffer) override {
-    if (!outbox_.wait_for_room(kMostItems)) return interrupted();
+    if (!outbox_.wait_for_room(kMostItems)) return GST_FLOW_FLUSHING;
     outbox_.add({.buffer = std::move(buffer)});
     return GST_FLOW_OK;
   }
@@ -70,7 +71,7 @@ class Download final : public DeviceStage, public Configurable<DownloadSettings>
   }
 
   GstFlowReturn drain() override {
-    return outbox_.wait_until_delivered() ? GST_FLOW_OK : interrupted();
+    return outbox_.wait_until_pushed() ? GST_FLOW_OK : GST_FLOW_FLUSHING;
   }
 
   void discard() override {

@@ -1,8 +1,16 @@
 #include "plugins/download/outbox.hpp"
 
+#include <thread>
 #include <utility>
 
 namespace cudachunk {
+
+using namespace std::chrono_literals;
+
+Outbox::Ticket::Ticket(const Placement& placement)
+    : release_{nullptr, [count = placement.undelivered](void*) { --*count; }} {
+  ++*placement.undelivered;
+}
 
 bool Outbox::wait_for_room(std::size_t most) {
   std::unique_lock lock{mutex_};
@@ -15,14 +23,31 @@ void Outbox::add(Item item) {
     const std::scoped_lock lock{mutex_};
     items_.push_back(std::move(item));
   }
+  ++added_count_;
   added_.notify_one();
+}
+
+// Waking a thread takes longer than a small chunk's trip, so we stay awake while items come in
+// quick succession.
+void Outbox::wait_for_item(std::unique_lock<std::mutex>& lock) {
+  constexpr auto kBrisk = 150us;
+  const auto start = Clock::now();
+  if (const std::size_t seen = added_count_; brisk_) {
+    lock.unlock();
+    while (added_count_ == seen && Clock::now() - start < kBrisk) std::this_thread::yield();
+    lock.lock();
+  }
+  added_.wait(lock, [&] { return interrupt_.raised() || !items_.empty(); });
+  brisk_ = Clock::now() - start < kBrisk;
 }
 
 std::optional<Outbox::Item> Outbox::take() {
   std::unique_lock lock{mutex_};
-  delivering_ = false;
-  if (items_.empty()) taken_.notify_all();
-  added_.wait(lock, [&] { return interrupt_.raised() || !items_.empty(); });
+  pushing_ = false;
+  if (items_.empty()) {
+    taken_.notify_all();
+    wait_for_item(lock);
+  }
   if (interrupt_.raised()) return std::nullopt;
 
   // The item stays in the box meanwhile, where it counts against the depth.
@@ -35,21 +60,22 @@ std::optional<Outbox::Item> Outbox::take() {
 
   Item item = std::move(items_.front());
   items_.pop_front();
-  delivering_ = true;
+  item.ticket = {};
+  pushing_ = true;
   lock.unlock();
   taken_.notify_all();
   return item;
 }
 
-bool Outbox::wait_until_delivered() {
+bool Outbox::wait_until_pushed() {
   std::unique_lock lock{mutex_};
-  taken_.wait(lock, [&] { return interrupt_.raised() || (items_.empty() && !delivering_); });
+  taken_.wait(lock, [&] { return interrupt_.raised() || (items_.empty() && !pushing_); });
   return !interrupt_.raised();
 }
 
 std::deque<Outbox::Item> Outbox::clear() {
   const std::scoped_lock lock{mutex_};
-  delivering_ = false;
+  pushing_ = false;
   return std::exchange(items_, {});
 }
 

@@ -1,11 +1,12 @@
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
 #include <deque>
 #include <mutex>
 #include <optional>
 
-#include "kernels/runtime/fence.hpp"
+#include "kernels/runtime/block_pool.hpp"
 #include "plugins/core/owned.hpp"
 
 namespace cudachunk {
@@ -14,12 +15,23 @@ namespace cudachunk {
 /// One thread adds and one takes. Every wait ends when the interrupt is raised and wake() called.
 class Outbox : Immovable {
  public:
+  /// Counts a chunk as undelivered for as long as it lives.
+  class Ticket {
+   public:
+    Ticket() = default;
+    explicit Ticket(const Placement& placement);
+
+   private:
+    std::shared_ptr<void> release_;
+  };
+
   /// A buffer or an event.
   struct Item {
     BufferPtr buffer;
     EventPtr event;
     Fence ready;
     bool unpin = false;  ///< The buffer is to leave as a copy in ordinary memory.
+    Ticket ticket;       ///< Given up when the item is taken.
   };
 
   explicit Outbox(const Interrupt& interrupt) : interrupt_{interrupt} {}
@@ -29,22 +41,26 @@ class Outbox : Immovable {
   void add(Item item);
 
   /// Blocks until the first item is ready, and takes it; empty if interrupted.
-  /// The item counts as undelivered until the next call.
+  /// The next call says that it has been pushed.
   [[nodiscard]] std::optional<Item> take();
 
-  /// Blocks until everything has been delivered; false if interrupted.
-  [[nodiscard]] bool wait_until_delivered();
+  /// Blocks until everything has been pushed; false if interrupted.
+  [[nodiscard]] bool wait_until_pushed();
 
   [[nodiscard]] std::deque<Item> clear();
   void wake();
 
  private:
+  void wait_for_item(std::unique_lock<std::mutex>& lock);
+
   const Interrupt& interrupt_;
+  bool brisk_ = false;  // The taker's own: its last wait for an item was short.
+  std::atomic<std::size_t> added_count_{0};
   std::mutex mutex_;  // Guards all below.
   std::condition_variable added_;
   std::condition_variable taken_;
   std::deque<Item> items_;
-  bool delivering_ = false;
+  bool pushing_ = false;
 };
 
 }  // namespace cudachunk

@@ -24,6 +24,7 @@ struct Cut {
   BufferPtr metadata;  ///< The buffer to be, still without memory.
   std::vector<Piece> pieces;
   std::size_t size = 0;
+  Clock::time_point arrival = Clock::now();  ///< Of the oldest byte.
 };
 
 /// An input buffer, mapped for as long as pieces of it live. Each memory is mapped alone,

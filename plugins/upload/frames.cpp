@@ -131,4 +131,11 @@ std::vector<Cut> cut_frame(const Input& input, const Format& format, std::size_t
   return cuts;
 }
 
+void add_layout_meta(GstBuffer* chunk, const Format& format) {
+  const auto* audio = std::get_if<GstAudioInfo>(&format);
+  if (audio != nullptr && audio->layout == GST_AUDIO_LAYOUT_NON_INTERLEAVED) {
+    gst_buffer_add_audio_meta(chunk, audio, gst_buffer_get_size(chunk) / audio->bpf, nullptr);
+  }
+}
+
 }  // namespace cudachunk

@@ -40,7 +40,7 @@ bool Gatherer::has_chunk() const noexcept {
 
 Cut Gatherer::take() {
   const std::size_t size = std::min(bytes_ / unit_ * unit_, chunk_bytes_);
-  Cut cut;
+  Cut cut{.arrival = oldest()};
   std::vector<Extent> extents;
   for (auto entry = entries_.begin(); cut.size < size; ++entry) {
     Extent& taken = extents.emplace_back(entry->rest);
@@ -70,12 +70,6 @@ void Gatherer::stop_borrowing(const Device& device) {
     entry.dropped = entry.rest.begin;
     entry.borrowed = false;
   }
-}
-
-void Gatherer::clear() {
-  entries_.clear();
-  bytes_ = 0;
-  position_ = 0;
 }
 
 }  // namespace cudachunk

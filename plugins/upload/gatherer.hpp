@@ -41,8 +41,6 @@ class Gatherer {
   /// Replaces those with copies, for a source that waits to get its buffers back.
   void stop_borrowing(const Device& device);
 
-  void clear();
-
  private:
   struct Entry {
     std::shared_ptr<const Input> input;

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <memory>
+#include <optional>
+#include <vector>
 
 #include "kernels/runtime/block_pool.hpp"
 #include "kernels/runtime/copy_crew.hpp"
@@ -10,15 +12,33 @@
 namespace cudachunk {
 
 /// Moves cuts to the device: pinned pieces directly, and the others by way of a staging block.
-/// One thread at a time may upload.
+/// One thread at a time may use it.
 class Uploader {
  public:
+  /// A cut on its way into pinned memory.
+  struct Staged {
+    struct Transfer {
+      std::size_t offset;
+      const std::byte* from;
+      std::size_t size;
+    };
+
+    Cut cut;
+    std::vector<Transfer> transfers;
+    BlockPtr block;
+    std::optional<CopyCrew::Batch> batch;  ///< Last, so that it ends before its memory goes.
+  };
+
   explicit Uploader(const Placement& placement);
 
-  /// Enqueues the copies and returns the device buffer. Staged input is free again on return;
-  /// pinned input stays referenced until `lane` retires the chunk.
-  [[nodiscard]] BufferPtr upload(Lane& lane, Cut cut);
+  /// Starts the host's copies, without waiting for them.
+  [[nodiscard]] std::unique_ptr<Staged> stage(Cut cut);
 
+  /// Enqueues the transfers and returns the device buffer. Staged input is free again on return;
+  /// pinned input stays referenced until `lane` retires the chunk.
+  [[nodiscard]] BufferPtr upload(Lane& lane, std::unique_ptr<Staged> staged);
+
+  /// Any thread.
   [[nodiscard]] GstAllocator* allocator() const noexcept { return allocator_.get(); }
 
  private:

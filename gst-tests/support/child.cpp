@@ -1,0 +1,27 @@
+#include "gst-tests/support/child.hpp"
+
+#include <filesystem>
+#include <stdexcept>
+
+#include "plugins/core/owned.hpp"
+
+namespace cudachunk::test {
+
+Ended run_program(std::vector<std::string> command) {
+  std::vector<char*> words;
+  words.reserve(command.size() + 1);
+  for (std::string& word : command) words.push_back(word.data());
+  words.push_back(nullptr);
+  gchar* output = nullptr;
+  gchar* errors = nullptr;
+  gint status = 0;
+  if (!g_spawn_sync(nullptr, words.data(), nullptr, G_SPAWN_SEARCH_PATH, nullptr, nullptr, &output,
+                    &errors, &status, nullptr)) {
+    throw std::runtime_error{"Cannot start " + command.front()};
+  }
+  return {status, StringPtr{output}.get(), StringPtr{errors}.get()};
+}
+
+std::string own_path() { return std::filesystem::read_symlink("/proc/self/exe"); }
+
+}  // namespace cudachunk::test

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace cudachunk::test {
+
+struct Ended {
+  int status;  ///< As from wait(): 0 for success.
+  std::string output;
+  std::string errors;
+};
+
+/// Runs a command from the PATH to its end. Throws if it cannot start.
+[[nodiscard]] Ended run_program(std::vector<std::string> command);
+
+/// The path of this program.
+[[nodiscard]] std::string own_path();
+
+}  // namespace cudachunk::test

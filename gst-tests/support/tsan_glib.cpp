@@ -1,0 +1,53 @@
+// GLib's mutexes and GStreamer's reference counts use futexes and atomics in code that
+// ThreadSanitizer does not see. These wrappers take the place of the library's functions, and
+// declare the ordering that they give. Only linked into builds with that sanitizer.
+
+#include <dlfcn.h>
+#include <gst/gst.h>
+#include <sanitizer/tsan_interface.h>
+
+#define REAL(function) \
+  static const auto real = reinterpret_cast<decltype(&(function))>(dlsym(RTLD_NEXT, #function))
+
+extern "C" {
+
+void g_mutex_lock(GMutex* mutex) {
+  REAL(g_mutex_lock);
+  real(mutex);
+  __tsan_acquire(mutex);
+}
+
+void g_mutex_unlock(GMutex* mutex) {
+  REAL(g_mutex_unlock);
+  __tsan_release(mutex);
+  real(mutex);
+}
+
+void g_rec_mutex_lock(GRecMutex* mutex) {
+  REAL(g_rec_mutex_lock);
+  real(mutex);
+  __tsan_acquire(mutex);
+}
+
+void g_rec_mutex_unlock(GRecMutex* mutex) {
+  REAL(g_rec_mutex_unlock);
+  __tsan_release(mutex);
+  real(mutex);
+}
+
+void g_cond_wait(GCond* cond, GMutex* mutex) {
+  REAL(g_cond_wait);
+  __tsan_release(mutex);
+  real(cond, mutex);
+  __tsan_acquire(mutex);
+}
+
+gboolean g_cond_wait_until(GCond* cond, GMutex* mutex, gint64 end_time) {
+  REAL(g_cond_wait_until);
+  __tsan_release(mutex);
+  const gboolean signalled = real(cond, mutex, end_time);
+  __tsan_acquire(mutex);
+  return signalled;
+}
+
+}  // extern "C"

@@ -1,0 +1,57 @@
+#include "plugins/core/stopwatch.hpp"
+
+#include <atomic>
+#include <cmath>
+
+namespace cudachunk {
+namespace {
+
+constexpr std::uint64_t kAlwaysTimed = 32;
+constexpr std::uint64_t kSampleEvery = 13;  // Prime, so that it does not beat with split buffers.
+constexpr double kMemory = 0.75;
+
+std::atomic<std::uint64_t> next_track_id{1};
+
+}  // namespace
+
+Stopwatch::Stopwatch(const std::shared_ptr<Device>& device, const std::string& owner, Engine engine)
+    : track_{next_track_id++, owner},
+      clock_{TimelineWatch::any() ? DeviceClock::of(device) : nullptr} {
+  if (clock_ && engine == Engine::kCopy) follower_.emplace(device, "stopwatch");
+}
+
+Stopwatch::Lap Stopwatch::start(FencedStream& stream, std::span<const Fence> awaited) {
+  const std::uint64_t index = started_++;
+  if (!clock_ && index >= kAlwaysTimed && index % kSampleEvery != 0) return {};
+  if (!follower_) return {.start = stream.mark(Timing::kOn)};
+  for (const Fence& fence : awaited) follower_->wait(fence);
+  return {.start = follower_->mark(Timing::kOn)};
+}
+
+void Stopwatch::stop(Lap& lap, FencedStream& stream, const Fence& end) {
+  if (!lap.start.recorded()) return;
+  FencedStream& timer = follower_ ? *follower_ : stream;
+  timer.wait(end);
+  lap.stop = timer.mark(Timing::kOn);
+}
+
+void Stopwatch::count(const Lap& lap, std::size_t bytes, Stats& stats) {
+  std::chrono::nanoseconds duration{};
+  if (lap.start.recorded()) {
+    duration = lap.stop.since(lap.start);
+    recent_time_ = recent_time_ * kMemory + static_cast<double>(duration.count());
+    recent_bytes_ = recent_bytes_ * kMemory + static_cast<double>(bytes);
+  } else if (recent_bytes_ > 0) {
+    duration = std::chrono::nanoseconds{
+        std::llround(recent_time_ / recent_bytes_ * static_cast<double>(bytes))};
+  }
+  if (clock_) {
+    const Clock::time_point begin = clock_->time_of(lap.start);
+    TimelineWatch::report(track_, {begin, begin + duration, stats.chunks, bytes});
+  }
+  stats.gpu_time += duration;
+  stats.bytes += bytes;
+  ++stats.chunks;
+}
+
+}  // namespace cudachunk

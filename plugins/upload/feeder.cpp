@@ -1,0 +1,231 @@
+#include "plugins/upload/feeder.hpp"
+
+#include <algorithm>
+#include <string>
+#include <utility>
+
+#include "plugins/core/error.hpp"
+#include "plugins/core/memory.hpp"
+#include "plugins/core/metadata.hpp"
+#include "plugins/upload/frames.hpp"
+
+namespace cudachunk {
+namespace {
+
+using namespace std::chrono_literals;
+
+// How long a chunk that helpers are staging waits for the streaming thread to come by again.
+constexpr Clock::duration kHandOver = 300us;
+// How long a source must be silent before we suspect that it waits for a buffer that we hold.
+constexpr Clock::duration kStarved = 500us;
+// The second thread has nothing urgent, and each of its wake-ups costs processor time.
+constexpr Clock::duration kShortestNap = 50us;
+
+}  // namespace
+
+Feeder::Feeder(UploadSettings settings, std::shared_ptr<Lane> lane, const Interrupt& interrupt,
+               Push push)
+    : settings_{std::move(settings)},
+      max_delay_{settings_.max_delay},
+      lane_{std::move(lane)},
+      placement_{lane_->device(), static_cast<std::size_t>(settings_.depth)},
+      interrupt_{interrupt},
+      push_{std::move(push)},
+      gatherer_{format_, settings_.chunk_bytes(format_)} {}
+
+Clock::duration Feeder::delay(const Format& format) const {
+  return is_gathered(format) ? max_delay_ : std::min(max_delay_, kHandOver);
+}
+
+// The streaming thread
+
+void Feeder::set_format(const Format& format) {
+  const std::scoped_lock lock{send_mutex_, mutex_};
+  format_ = format;
+  gatherer_ = Gatherer{format, settings_.chunk_bytes(format)};
+  staged_.reset();  // Only if a flush cut the drain short.
+  staged_deadline_.reset();
+  sending_ = false;
+}
+
+GstFlowReturn Feeder::feed(BufferPtr buffer) {
+  const auto input = std::make_shared<Input>(std::move(buffer), *placement_.device);
+  if (input->size() != 0 && is_gathered(format_)) return gather(input);
+
+  const std::scoped_lock sending{send_mutex_};
+  if (input->size() == 0) {
+    const GstFlowReturn flow = send_all();
+    return flow == GST_FLOW_OK ? push_(metadata_of(input->buffer())) : flow;
+  }
+  GstFlowReturn flow = GST_FLOW_OK;
+  for (Cut& cut : cut_frame(*input, format_, settings_.chunk_bytes(format_)))
+    flow = send(std::move(cut));
+  return flow;
+}
+
+GstFlowReturn Feeder::gather(std::shared_ptr<const Input> input) {
+  std::unique_lock lock{mutex_};
+  if (!gatherer_.continues(input->buffer())) {
+    const bool restarts = gatherer_.restarts(input->buffer());
+    lock.unlock();
+    if (drain() == GST_FLOW_FLUSHING) return GST_FLOW_FLUSHING;
+    if (restarts) refuse_stray_bytes("A discontinuity followed");
+    lock.lock();
+  }
+  const bool first = !gatherer_.has_unit();
+  gatherer_.add(std::move(input), Clock::now());
+  const bool full = gatherer_.has_chunk();
+  // Asking the device costs more than a small buffer does, so only the first of a chunk asks.
+  const bool at_once = max_delay_ == 0ns || (first && gatherer_.has_unit() && idle());
+  rouse();
+  lock.unlock();
+
+  if (!at_once && !full) return GST_FLOW_OK;
+  const std::scoped_lock sending{send_mutex_};
+  return at_once ? send_all() : send_chunks();
+}
+
+GstFlowReturn Feeder::drain() {
+  const std::scoped_lock sending{send_mutex_};
+  return send_all();
+}
+
+void Feeder::refuse_stray_bytes(const char* when) {
+  const std::scoped_lock lock{mutex_};
+  const std::size_t stray = gatherer_.bytes();
+  if (stray == 0 || gatherer_.has_unit()) return;
+  throw FormatError{std::string{when} + ' ' + std::to_string(stray) +
+                    (stray == 1 ? " stray byte" : " stray bytes") + ", less than one " +
+                    unit_name(format_) + " (" + std::to_string(unit_bytes(format_)) +
+                    " bytes). Everything before was delivered. Check the input's length and type."};
+}
+
+void Feeder::discard() { set_format(format_); }
+
+// Sending
+
+GstFlowReturn Feeder::send_chunks() {
+  GstFlowReturn flow = GST_FLOW_OK;
+  for (std::unique_lock lock{mutex_}; gatherer_.has_chunk(); lock.lock()) {
+    if (interrupt_.raised()) return GST_FLOW_FLUSHING;
+    Cut cut = gatherer_.take();
+    lock.unlock();
+    flow = send(std::move(cut));
+  }
+  return flow;
+}
+
+GstFlowReturn Feeder::send_all() {
+  GstFlowReturn flow = GST_FLOW_OK;
+  std::unique_lock lock{mutex_};
+  // No more than is there now, or the second thread would trail a busy source for ever.
+  for (std::size_t left = gatherer_.bytes(); left != 0 && gatherer_.has_unit(); lock.lock()) {
+    if (interrupt_.raised()) return GST_FLOW_FLUSHING;
+    Cut cut = gatherer_.take();
+    left -= std::min(left, cut.size);
+    sending_ = true;
+    lock.unlock();
+    flow = send(std::move(cut));
+  }
+  lock.unlock();
+  return staged_ ? send_staged() : flow;
+}
+
+// Helpers stage this chunk while we send the one before it, and while the source makes the next.
+GstFlowReturn Feeder::send(Cut cut) {
+  const Clock::time_point deadline = std::min(cut.arrival + max_delay_, Clock::now() + kHandOver);
+  auto staged = uploader_.stage(std::move(cut));
+  const bool overlaps = staged->batch && staged->batch->has_help() && max_delay_ != 0ns;
+  const GstFlowReturn flow = staged_ ? send_staged() : GST_FLOW_OK;
+  if (interrupt_.raised()) return GST_FLOW_FLUSHING;
+
+  std::unique_lock lock{mutex_};
+  if (overlaps && !idle()) {
+    staged_ = std::move(staged);
+    staged_deadline_ = deadline;
+    rouse();
+    return flow;
+  }
+  lock.unlock();
+  return upload(std::move(staged));
+}
+
+GstFlowReturn Feeder::send_staged() { return upload(std::move(staged_)); }
+
+GstFlowReturn Feeder::upload(std::unique_ptr<Uploader::Staged> staged) {
+  std::unique_lock lock{mutex_};
+  sending_ = true;
+  staged_deadline_.reset();
+  lock.unlock();
+
+  if (!lane_->wait_until(placement_.depth - 1, interrupt_)) return GST_FLOW_FLUSHING;
+  BufferPtr chunk = uploader_.upload(*lane_, std::move(staged));
+  add_layout_meta(chunk.get(), format_);
+  auto log = view_of(gst_buffer_peek_memory(chunk.get(), 0), Space::kDevice).block->log();
+  const GstFlowReturn flow = push_(std::move(chunk));
+
+  lock.lock();
+  sending_ = false;
+  last_sent_ = std::move(log);
+  last_sent_at_ = Clock::now();
+  rouse();
+  return flow;
+}
+
+// The second thread
+
+bool Feeder::idle() const {
+  // Without a download, the log still sees the stages that work on our block.
+  return !sending_ && !staged_deadline_ && *placement_.undelivered == 0 &&
+         (!last_sent_ || last_sent_->idle());
+}
+
+std::optional<Clock::time_point> Feeder::deadline() const {
+  if (staged_deadline_ || !gatherer_.has_unit()) return staged_deadline_;
+  return gatherer_.oldest() + max_delay_;
+}
+
+bool Feeder::overdue() const {
+  const auto due = deadline();
+  return due && (Clock::now() >= *due || idle());
+}
+
+void Feeder::rouse() {
+  if (!std::exchange(roused_, true)) changed_.notify_one();
+}
+
+void Feeder::wake() {
+  const std::scoped_lock lock{mutex_};
+  changed_.notify_one();
+}
+
+void Feeder::tend() {
+  std::unique_lock lock{mutex_};
+  changed_.wait(lock, [&] { return roused_ || interrupt_.raised(); });
+  const Clock::time_point sent_at = last_sent_at_;
+  const Clock::time_point now = Clock::now();
+  Clock::duration nap = std::max(nap_after(now - sent_at), kShortestNap);
+  if (const auto due = deadline()) nap = std::min(nap, *due - now);
+  lock.unlock();
+  if (!interrupt_.sleep_for(nap)) return;
+
+  const bool landed = lane_->retire() == 0;
+  lock.lock();
+  if (overdue()) {
+    lock.unlock();
+    const std::scoped_lock sending{send_mutex_};
+    lock.lock();
+    if (!overdue()) return;  // The streaming thread sent it while we waited for our turn.
+    const bool only_staged = staged_deadline_.has_value();
+    lock.unlock();
+    only_staged ? send_staged() : send_all();
+  } else if (deadline()) {
+    return;
+  } else if (gatherer_.borrows()) {
+    if (Clock::now() - gatherer_.newest() >= kStarved) gatherer_.stop_borrowing(*placement_.device);
+  } else if (landed && last_sent_at_ == sent_at) {
+    roused_ = false;
+  }
+}
+
+}  // namespace cudachunk
