@@ -46,6 +46,16 @@ TEST_P(Runtime, APoolLetsGoOfSizesNoLongerAskedFor) {
   EXPECT_LE(probe->usage(Space::kDevice).peak, (64 + 32) * kMiB);
 }
 
+TEST_P(Runtime, APoolSettlesThoughSizesVary) {
+  BlockPool pool{{probe, 4}, Space::kDevice};
+  const auto round = [&] {
+    for (std::size_t i = 0; i < 100; ++i) static_cast<void>(pool.acquire((i * 7 % 24 + 1) * kMiB));
+    return probe->count(Call::kAllocate);
+  };
+  const std::size_t warm = round();
+  EXPECT_EQ(round(), warm);
+}
+
 TEST_P(Runtime, APoolGivesUpIdleBlocksBeforeRunningOut) {
   probe->limit(Space::kPinned, 5 * kMiB);
   BlockPool pool{{probe, 1}, Space::kPinned};

@@ -84,7 +84,7 @@ TEST_P(Upload, ProposesAPoolOnlyWhereBuffersHaveOneSize) {
         std::pair{"audio/x-raw,format=S16LE,rate=8000,channels=1,layout=interleaved", 0U},
         std::pair{"tensor/strided,type=uint8,dims=<8,8>", 1U},
         std::pair{"video/x-raw,format=RGBA,width=8,height=8", 1U}}) {
-    Rig rig{"cudaupload", probe, caps};
+    const Rig rig{"cudaupload", probe, caps};
     const QueryPtr query{gst_query_new_allocation(CapsPtr{gst_caps_from_string(caps)}.get(), TRUE)};
     ASSERT_TRUE(gst_pad_peer_query(rig.source.pad(), query.get()));
     EXPECT_EQ(gst_query_get_n_allocation_pools(query.get()), pools) << caps;
@@ -118,6 +118,53 @@ TEST_P(Upload, KeepsTheMediaTypeOnTheDevice) {
   EXPECT_THAT(rig.output_caps(),
               testing::StartsWith("video/x-raw(memory:CUDAChunk), format=(string)GRAY8"));
   EXPECT_NE(view_of(gst_buffer_peek_memory(output.at(0).get(), 0), Space::kDevice).block, nullptr);
+}
+
+TEST_P(Upload, ItsTypeSteersNegotiation) {
+  Pipeline pipeline{
+      "audiotestsrc num-buffers=2 ! audioconvert ! cudaupload type=float32 ! fakesink "
+      "videotestsrc num-buffers=2 ! cudaupload type=uint8 ! fakesink",
+      probe};
+  EXPECT_EQ(pipeline.run(), "");
+}
+
+TEST_P(Upload, TensorsMayLeaveAsUntypedBytes) {
+  const Bytes input = random_floats(10);
+  EXPECT_EQ(through("cudaupload ! cudadownload ! application/octet-stream", input, 40), input);
+}
+
+TEST_P(Upload, StrayBytesDoNotCarryIntoTheNextStream) {
+  Rig rig{main_job(), probe};
+  rig.source.push(random_bytes(9), 9);
+  rig.source.start("");
+  EXPECT_THAT(rig.pipeline.outcome(), HasSubstr("1 stray byte"));
+  EXPECT_EQ(rig.arrived(), 8U);
+}
+
+TEST_P(Upload, MergesAtMostATenthOfASecondOfTimedAudio) {
+  probe->hold("up");
+  Rig rig{main_job("max-delay=60000000000"), probe,
+          "audio/x-raw,format=S8,rate=1000,channels=1,layout=interleaved"};
+  for (GstClockTime time = 0; time < 250 * GST_MSECOND; time += 25 * GST_MSECOND) {
+    BufferPtr buffer = buffer_of(random_bytes(25));
+    GST_BUFFER_PTS(buffer.get()) = time;
+    rig.source.push(std::move(buffer));
+  }
+  probe->release();
+  EXPECT_THAT(sizes_of(rig.finish()), ElementsAre(25, 100, 100, 25));
+}
+
+TEST_P(Upload, WritesThroughMapsThatAreOpenTogetherAllArrive) {
+  Rig rig{"cudaupload", probe};
+  rig.source.push(Bytes(4), 4);
+  const BufferPtr chunk = std::move(rig.finish().at(0));
+  {
+    const Mapped first{chunk.get(), GST_MAP_READWRITE};
+    const Mapped second{chunk.get(), GST_MAP_READWRITE};
+    first.bytes()[0] = 1;
+    second.bytes()[3] = 2;
+  }
+  EXPECT_THAT(bytes_of(chunk.get()), ElementsAre(1, 0, 0, 2));
 }
 
 TEST(DeviceChoice, AutoWarnsOnceIfAndOnlyIfItFallsBackToTheHost) {

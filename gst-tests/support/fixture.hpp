@@ -94,7 +94,9 @@ class OnEachBackend : public testing::TestWithParam<Backend> {
 
 }  // namespace cudachunk::test
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument names a class.
 #define CUDACHUNK_TEST_SUITE(name)                                                  \
   class name : public OnEachBackend {};                                             \
   INSTANTIATE_TEST_SUITE_P(, name, testing::Values(Backend::kHost, Backend::kCuda), \
                            [](const auto& test) { return to_string(test.param); })
+// NOLINTEND(bugprone-macro-parentheses)

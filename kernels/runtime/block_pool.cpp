@@ -11,14 +11,14 @@ namespace {
 
 constexpr std::size_t kMiB = std::size_t{1} << 20;
 
-// How much a pool keeps of sizes that are no longer asked for.
-constexpr std::size_t kStaleBytes = 64 * kMiB;
+// How much a pool keeps in blocks that requests have outgrown.
+constexpr std::size_t kOutgrownBytes = 64 * kMiB;
 
 // Gathered chunks come in every length, so small sizes share few classes. Large ones waste at
 // most an eighth.
 std::size_t size_class(std::size_t bytes) {
   if (bytes <= 4 * kMiB) return std::bit_ceil(std::max(bytes, kMiB / 16));
-  const std::size_t step = std::bit_floor(bytes) / 8;
+  const std::size_t step = std::max(std::bit_floor(bytes), 4 * kMiB) / 8;
   return (bytes + step - 1) / step * step;
 }
 
@@ -43,39 +43,44 @@ class BlockPool::Shelf {
  public:
   using Blocks = std::list<std::unique_ptr<Block>>;
 
-  // The block that has rested longest, unless fewer than `rotation` of its size exist.
-  std::unique_ptr<Block> take_oldest(std::size_t capacity, std::size_t rotation) {
+  // The block that has rested longest, unless fewer than `rotation` are large enough.
+  std::unique_ptr<Block> take_oldest(std::size_t bytes, std::size_t rotation) {
     const std::scoped_lock lock{mutex_};
-    const auto fits = [&](const auto& block) { return block->capacity() == capacity; };
+    const auto fits = [&](const auto& block) { return block->capacity() >= bytes; };
     const auto idle = static_cast<std::size_t>(std::ranges::count_if(idle_, fits));
-    if (idle == 0 || idle + lent_[capacity] < rotation) return nullptr;
+    std::size_t lent = 0;
+    for (const auto& [capacity, count] : lent_) lent += capacity >= bytes ? count : 0;
+    if (idle == 0 || idle + lent < rotation) return nullptr;
     return remove(std::ranges::find_if(idle_, fits));
   }
 
-  std::unique_ptr<Block> take_newest(std::size_t capacity) {
+  // The newest of the smallest blocks that are large enough.
+  std::unique_ptr<Block> take_newest(std::size_t bytes) {
     const std::scoped_lock lock{mutex_};
-    const auto found = std::find_if(idle_.rbegin(), idle_.rend(), [&](const auto& block) {
-      return block->capacity() == capacity;
-    });
-    return found == idle_.rend() ? nullptr : remove(std::prev(found.base()));
+    auto best = idle_.end();
+    for (auto at = idle_.begin(); at != idle_.end(); ++at) {
+      const std::size_t capacity = (*at)->capacity();
+      if (capacity >= bytes && (best == idle_.end() || capacity <= (*best)->capacity())) best = at;
+    }
+    return best == idle_.end() ? nullptr : remove(best);
   }
 
-  // Takes out the oldest blocks of other sizes than `capacity`, all but `keep` bytes of them.
-  Blocks take_stale(std::size_t capacity, std::size_t keep) {
+  // Takes out the oldest blocks smaller than `bytes`, all but `keep` bytes of them.
+  Blocks take_outgrown(std::size_t bytes, std::size_t keep) {
     const std::scoped_lock lock{mutex_};
-    Blocks stale;
+    Blocks outgrown;
     std::size_t seen = 0;
     for (auto next = idle_.end(); next != idle_.begin();) {
       const auto block = std::prev(next);
-      const bool other = (*block)->capacity() != capacity;
-      if (other) seen += (*block)->capacity();
-      if (other && seen > keep) {
-        stale.splice(stale.end(), idle_, block);
+      const bool small = (*block)->capacity() < bytes;
+      if (small) seen += (*block)->capacity();
+      if (small && seen > keep) {
+        outgrown.splice(outgrown.end(), idle_, block);
       } else {
         next = block;
       }
     }
-    return stale;
+    return outgrown;
   }
 
   void note_loan(std::size_t capacity) {
@@ -122,15 +127,15 @@ BlockPtr BlockPool::acquire(std::size_t bytes) {
   auto block = space_ == Space::kDevice ? shelf_->take_oldest(capacity, placement_.depth)
                                         : shelf_->take_newest(capacity);
   if (!block) {
-    shelf_->take_stale(capacity, kStaleBytes);
+    shelf_->take_outgrown(capacity, kOutgrownBytes);
     try {
       block = std::make_unique<Block>(placement_, space_, capacity);
     } catch (const OutOfMemory&) {
-      if (shelf_->take_stale(capacity, 0).empty()) throw;
+      if (shelf_->take_outgrown(capacity, 0).empty()) throw;
       block = std::make_unique<Block>(placement_, space_, capacity);
     }
   }
-  shelf_->note_loan(capacity);
+  shelf_->note_loan(block->capacity());
   return {block.release(), [home = std::weak_ptr{shelf_}](Block* returned) {
             std::unique_ptr<Block> owned{returned};
             if (const auto shelf = home.lock()) shelf->give_back(std::move(owned));

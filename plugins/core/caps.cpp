@@ -29,7 +29,7 @@ CapsPtr audio_caps() {
 
 CapsPtr media_caps(const char* feature, VideoFilter filter) {
   // Tensor fields are left open here and checked when caps arrive, where the error can name them.
-  CapsPtr caps{gst_caps_new_empty_simple(kTensorMedia)};
+  const CapsPtr caps{gst_caps_new_empty_simple(kTensorMedia)};
   gst_caps_append(caps.get(), gst_caps_new_empty_simple(kNnstreamerMedia));
   gst_caps_append(caps.get(), audio_caps().release());
   gst_caps_append(caps.get(), video_caps(filter).release());
@@ -53,6 +53,27 @@ CapsPtr move_to_memory(const GstCaps* caps, const char* from, const char* to) {
                                               gst_caps_features_new_single(to)));
   }
   return moved;
+}
+
+CapsPtr to_device_caps(const GstCaps* system) {
+  const CapsPtr caps{gst_caps_copy(system)};
+  if (mentions(system, kUntypedMedia))
+    gst_caps_append(caps.get(), gst_caps_new_empty_simple(kTensorMedia));
+  return move_to_memory(caps.get(), kSystemFeature, kChunkFeature);
+}
+
+CapsPtr to_system_caps(const GstCaps* device) {
+  CapsPtr caps = move_to_memory(device, kChunkFeature, kSystemFeature);
+  if (mentions(caps.get(), kTensorMedia))
+    gst_caps_append(caps.get(), gst_caps_new_empty_simple(kUntypedMedia));
+  return caps;
+}
+
+bool mentions(const GstCaps* caps, const char* media) {
+  for (guint i = 0; i < gst_caps_get_size(caps); ++i) {
+    if (gst_structure_has_name(gst_caps_get_structure(caps, i), media)) return true;
+  }
+  return false;
 }
 
 std::string to_string(const GstCaps* caps) { return StringPtr{gst_caps_to_string(caps)}.get(); }

@@ -30,6 +30,14 @@ using VideoFilter = bool (*)(const GstVideoFormatInfo&);
 /// Those structures of `caps` that are in memory `from`, moved to memory `to`. ANY stays ANY.
 [[nodiscard]] CapsPtr move_to_memory(const GstCaps* caps, const char* from, const char* to);
 
+/// What these caps of system memory can become on the device. Untyped bytes become a tensor.
+[[nodiscard]] CapsPtr to_device_caps(const GstCaps* system);
+/// The other way round. Untyped bytes are the second choice for a tensor.
+[[nodiscard]] CapsPtr to_system_caps(const GstCaps* device);
+
+/// Whether any structure has this media type.
+[[nodiscard]] bool mentions(const GstCaps* caps, const char* media);
+
 [[nodiscard]] std::string to_string(const GstCaps* caps);
 
 }  // namespace cudachunk

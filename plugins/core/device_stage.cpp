@@ -34,13 +34,14 @@ DeviceStage::DeviceStage(GstElement* element, Task task, Space output)
     : Stage{element, task}, output_{output} {}
 
 void DeviceStage::stop() noexcept {
-  format_.reset();
+  negotiated_ = false;
   pool_.reset();
 }
 
 CapsPtr DeviceStage::set_caps(GstCaps* caps) {
   format_ = parse_format(caps);
-  return transform_caps(GST_PAD_SINK, caps);
+  negotiated_ = true;
+  return choose_output(caps);
 }
 
 GstFlowReturn DeviceStage::chain(BufferPtr buffer) {
@@ -48,12 +49,12 @@ GstFlowReturn DeviceStage::chain(BufferPtr buffer) {
   if (size == 0) return pass(metadata_of(buffer.get()));
   if (gst_buffer_n_memory(buffer.get()) > 1) buffer = join_memories(buffer.get());
   const BlockView input = device_view(buffer.get(), 0);
-  if (!format_) return GST_FLOW_NOT_NEGOTIATED;
+  if (!negotiated_) return GST_FLOW_NOT_NEGOTIATED;
 
-  const std::size_t unit = unit_bytes(*format_);
-  if (is_framed(*format_) ? size != unit : size % unit != 0) {
+  const std::size_t unit = unit_bytes(format_);
+  if (is_framed(format_) ? size != unit : size % unit != 0) {
     throw FormatError{"A device buffer of " + std::to_string(size) + " bytes does not fit its " +
-                      "caps: one " + unit_name(*format_) + " has " + std::to_string(unit) + "."};
+                      "caps: one " + unit_name(format_) + " has " + std::to_string(unit) + "."};
   }
   const Placement& placement = input.block->placement();
   const auto current = follow(placement);

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <memory>
-#include <optional>
 
 #include "plugins/core/format.hpp"
 #include "plugins/core/stage.hpp"
@@ -25,7 +24,7 @@ class DeviceStage : public Stage {
   CapsPtr set_caps(GstCaps* caps) override;
 
   /// These two are valid in process().
-  [[nodiscard]] const Format& format() const { return format_.value(); }
+  [[nodiscard]] const Format& format() const noexcept { return format_; }
   [[nodiscard]] BlockPool& pool() const noexcept { return *pool_; }
 
  private:
@@ -33,7 +32,8 @@ class DeviceStage : public Stage {
   std::shared_ptr<Lane> follow(const Placement& placement);
 
   Space output_;
-  std::optional<Format> format_;
+  Format format_;
+  bool negotiated_ = false;
   std::unique_ptr<BlockPool> pool_;
 };
 

@@ -1,15 +1,28 @@
 #include "plugins/core/memory.hpp"
 
 #include <cstring>
+#include <mutex>
+#include <utility>
+#include <vector>
 
 #include "plugins/core/error.hpp"
 
 namespace cudachunk {
 namespace {
 
+// The host's copy of mapped device memory. Maps that are open together share it, as those of a
+// video frame's planes must.
+struct Shadow {
+  std::mutex mutex;
+  std::vector<std::byte> bytes;
+  int maps = 0;
+  bool written = false;
+};
+
 // A shared sub-memory holds the block too, and counts its offset from the block's start.
 struct BlockMemory : GstMemory {
   BlockPtr block;
+  Shadow shadow;
 };
 
 struct BlockAllocator : GstAllocator {
@@ -22,7 +35,7 @@ BlockAllocator& unwrap(gpointer allocator) { return *static_cast<BlockAllocator*
 
 GstMemory* new_memory(GstAllocator* allocator, BlockPtr block, GstMemory* parent, int flags,
                       gsize maxsize, gsize offset, gsize size) {
-  auto* memory = new BlockMemory{{}, std::move(block)};
+  auto* memory = new BlockMemory{{}, std::move(block), {}};
   gst_memory_init(memory, static_cast<GstMemoryFlags>(flags), allocator, parent, maxsize,
                   kBlockAlignment - 1, offset, size);
   return memory;
@@ -48,25 +61,34 @@ gpointer map_pinned(GstMemory* memory, gsize /*maxsize*/, GstMapFlags /*flags*/)
   return unwrap(memory).block->data();
 }
 
-// Each map has a copy of its own, which is filled for writers too: they may change only a part.
-gpointer map_device(GstMemory* memory, GstMapInfo* info, gsize /*maxsize*/) noexcept try {
+// The shadow is filled for writers too: they may change only a part.
+gpointer map_device(GstMemory* memory, GstMapInfo* /*info*/, gsize /*maxsize*/) noexcept try {
   const Block& block = *unwrap(memory).block;
-  auto shadow = std::make_unique_for_overwrite<std::byte[]>(memory->maxsize);
-  block.log()->wait(Access::kRead);
-  block.placement().device->copy_now(shadow.get() + memory->offset, block.data() + memory->offset,
-                                     memory->size);
-  return info->user_data[0] = shadow.release();
+  Shadow& shadow = unwrap(memory).shadow;
+  const std::scoped_lock lock{shadow.mutex};
+  if (shadow.maps == 0) {
+    shadow.bytes.resize(std::max<gsize>(memory->offset + memory->size, 1));
+    block.log()->wait(Access::kRead);
+    block.placement().device->copy_now(shadow.bytes.data() + memory->offset,
+                                       block.data() + memory->offset, memory->size);
+  }
+  ++shadow.maps;
+  return shadow.bytes.data();
 } catch (...) {
   log_current_exception("map device memory");
   return nullptr;
 }
 
 void unmap_device(GstMemory* memory, GstMapInfo* info) noexcept try {
-  const std::unique_ptr<std::byte[]> shadow{static_cast<std::byte*>(info->user_data[0])};
-  if ((info->flags & GST_MAP_WRITE) == 0) return;
   const Block& block = *unwrap(memory).block;
+  Shadow& shadow = unwrap(memory).shadow;
+  const std::scoped_lock lock{shadow.mutex};
+  shadow.written = shadow.written || (info->flags & GST_MAP_WRITE) != 0;
+  if (--shadow.maps != 0) return;
+  const auto bytes = std::exchange(shadow.bytes, {});
+  if (!std::exchange(shadow.written, false)) return;
   block.log()->wait(Access::kWrite);
-  block.placement().device->copy_now(block.data() + memory->offset, shadow.get() + memory->offset,
+  block.placement().device->copy_now(block.data() + memory->offset, bytes.data() + memory->offset,
                                      memory->size);
 } catch (...) {
   log_current_exception("write mapped memory back to the device");

@@ -61,6 +61,7 @@ std::string Stage::name() const { return StringPtr{gst_element_get_name(element_
 
 bool Stage::open() noexcept {
   failed_ = false;
+  caps_refused_ = false;
   {
     const std::scoped_lock lock{lane_mutex_};
     closed_stats_ = {};
@@ -179,7 +180,7 @@ void Stage::forget(GstFlowReturn flow) { flow_.compare_exchange_strong(flow, GST
 GstFlowReturn Stage::receive(BufferPtr buffer) {
   if (interrupt_.raised()) return failed_ ? GST_FLOW_ERROR : GST_FLOW_FLUSHING;
   // A pad that was not linked may be by now, so that alone does not turn data away.
-  GstFlowReturn flow = flow_;
+  GstFlowReturn flow = caps_refused_ ? GST_FLOW_NOT_NEGOTIATED : flow_.load();
   if (flow == GST_FLOW_OK || flow == GST_FLOW_NOT_LINKED) {
     flow = in_order(GST_FLOW_FLUSHING, [&] { return chain(std::move(buffer)); });
   }
@@ -231,7 +232,11 @@ bool Stage::stream_event(EventPtr event) {
   if (GST_EVENT_TYPE(event.get()) != GST_EVENT_CAPS) return send_event(std::move(event));
   GstCaps* caps = nullptr;
   gst_event_parse_caps(event.get(), &caps);
-  return send_event(EventPtr{gst_event_new_caps(set_caps(caps).get())});
+  // A flush can cut the error short, and upstream will not offer these caps again.
+  caps_refused_ = true;
+  const CapsPtr output = set_caps(caps);
+  caps_refused_ = false;
+  return send_event(EventPtr{gst_event_new_caps(output.get())});
 }
 
 bool Stage::upstream_event(EventPtr event) {
@@ -275,6 +280,19 @@ bool Stage::query(GstPad* pad, GstQuery* query) {
       }
       return gst_pad_query_default(pad, GST_OBJECT(element_), query) != FALSE;
   }
+}
+
+CapsPtr Stage::choose_output(GstCaps* input) const {
+  const CapsPtr options = transform_caps(GST_PAD_SINK, input);
+  const CapsPtr taken{gst_pad_peer_query_caps(src_pad_, options.get())};
+  guint index = 0;
+  while (index < gst_caps_get_size(options.get()) &&
+         !gst_caps_can_intersect(CapsPtr{gst_caps_copy_nth(options.get(), index)}.get(),
+                                 taken.get())) {
+    ++index;
+  }
+  return CapsPtr{
+      gst_caps_copy_nth(options.get(), index < gst_caps_get_size(options.get()) ? index : 0)};
 }
 
 void Stage::answer_caps_query(GstPad* pad, GstQuery* query) const {

@@ -79,6 +79,9 @@ class Stage : Immovable {
   /// short returns GST_FLOW_FLUSHING.
   [[nodiscard]] const Interrupt& interrupt() const noexcept { return interrupt_; }
 
+  /// The first of the caps that transform_caps() offers for `input` that downstream takes.
+  [[nodiscard]] CapsPtr choose_output(GstCaps* input) const;
+
   /// Null until open_lane(). Any thread.
   [[nodiscard]] std::shared_ptr<Lane> lane() const;
   /// Gives the stage a stream on `device`, after ending the work on its earlier one.
@@ -128,6 +131,7 @@ class Stage : Immovable {
   std::atomic<bool> failed_{false};
   std::atomic<GstFlowReturn> flow_{GST_FLOW_OK};  // Of the latest push.
   std::atomic<bool> flow_reported_{false};        // Upstream has been told of a bad one.
+  bool caps_refused_ = false;                     // The streaming thread's own.
 
   std::mutex activation_mutex_;  // Keeps a flush from restarting the task of a stopping stage.
   bool active_ = false;

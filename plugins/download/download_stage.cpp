@@ -26,7 +26,7 @@ class Download final : public DeviceStage, public Configurable<DownloadSettings>
              "Accepted for compatibility: the element runs where its input lies"}};
   }
   static CapsPtr sink_caps() { return media_caps(kChunkFeature, has_plain_planes); }
-  static CapsPtr src_caps() { return media_caps(kSystemFeature, has_plain_planes); }
+  static CapsPtr src_caps() { return to_system_caps(sink_caps().get()); }
 
   explicit Download(GstElement* element) : DeviceStage{element, Task::kOwn, Space::kPinned} {}
 
@@ -40,8 +40,7 @@ class Download final : public DeviceStage, public Configurable<DownloadSettings>
   }
 
   CapsPtr transform_caps(GstPadDirection direction, GstCaps* caps) const override {
-    return direction == GST_PAD_SINK ? move_to_memory(caps, kChunkFeature, kSystemFeature)
-                                     : move_to_memory(caps, kSystemFeature, kChunkFeature);
+    return direction == GST_PAD_SINK ? to_system_caps(caps) : to_device_caps(caps);
   }
 
   GstFlowReturn process(Lane& lane, BufferPtr buffer, const BlockView& input) override {

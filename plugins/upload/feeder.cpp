@@ -135,7 +135,7 @@ GstFlowReturn Feeder::send_all() {
 GstFlowReturn Feeder::send(Cut cut) {
   const Clock::time_point deadline = std::min(cut.arrival + max_delay_, Clock::now() + kHandOver);
   auto staged = uploader_.stage(std::move(cut));
-  const bool overlaps = staged->batch && staged->batch->has_help() && max_delay_ != 0ns;
+  const bool overlaps = staged->has_help() && max_delay_ != 0ns;
   const GstFlowReturn flow = staged_ ? send_staged() : GST_FLOW_OK;
   if (interrupt_.raised()) return GST_FLOW_FLUSHING;
 

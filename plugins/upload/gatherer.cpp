@@ -35,7 +35,9 @@ void Gatherer::add(std::shared_ptr<const Input> input, Clock::time_point now) {
 }
 
 bool Gatherer::has_chunk() const noexcept {
-  return bytes_ >= chunk_bytes_ || (has_unit() && entries_.size() >= kMostBuffers);
+  return has_unit() &&
+         (bytes_ >= std::min(chunk_bytes_, ruler_.worth_merging(entries_.back().rest.buffer)) ||
+          entries_.size() >= kMostBuffers);
 }
 
 Cut Gatherer::take() {

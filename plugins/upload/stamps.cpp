@@ -91,6 +91,13 @@ bool Ruler::continues(const Extent& last, GstBuffer* next) const {
          GstClockTime{GST_SECOND} / 2 / rate_;
 }
 
+// A chunk can hold a minute of audio, which would make a change of settings heard minutes late.
+std::size_t Ruler::worth_merging(GstBuffer* buffer) const {
+  constexpr int kChunksPerSecond = 10;
+  if (rate_ == 0 || !GST_BUFFER_PTS_IS_VALID(buffer)) return SIZE_MAX;
+  return unit_ * std::max(1, rate_ / kChunksPerSecond);
+}
+
 BufferPtr Ruler::stamp(std::span<const Extent> extents) const {
   BufferPtr chunk{gst_buffer_new()};
   const Extent& first = extents.front();

@@ -29,6 +29,9 @@ class Ruler {
   /// A buffer without memory for the chunk that consists of `extents`.
   [[nodiscard]] BufferPtr stamp(std::span<const Extent> extents) const;
 
+  /// How many bytes of buffers like this one are worth merging.
+  [[nodiscard]] std::size_t worth_merging(GstBuffer* buffer) const;
+
   /// Whether bytes before and after a DISCONT are unrelated, so that no unit may straddle it.
   [[nodiscard]] bool breaks_at_discont() const noexcept { return rate_ != 0; }
 

@@ -1,5 +1,8 @@
 #include "plugins/upload/upload_caps.hpp"
 
+#include <span>
+#include <string>
+
 #include "plugins/core/caps.hpp"
 #include "plugins/core/error.hpp"
 #include "plugins/core/format.hpp"
@@ -7,11 +10,20 @@
 namespace cudachunk {
 namespace {
 
-bool mentions(const GstCaps* caps, const char* media) {
-  for (guint i = 0; i < gst_caps_get_size(caps); ++i) {
-    if (gst_structure_has_name(gst_caps_get_structure(caps, i), media)) return true;
+CapsPtr caps_of_type(SampleType type) {
+  std::string text = std::string{kUntypedMedia} + ';' + kTensorMedia + ';' + kNnstreamerMedia;
+  guint count = 0;
+  const GstAudioFormat* audio = gst_audio_formats_raw(&count);
+  for (const GstAudioFormat format : std::span{audio, count}) {
+    if (sample_type(GstAudioInfo{.finfo = gst_audio_format_get_info(format)}) != type) continue;
+    text += std::string{';'} + kAudioMedia + ",format=" + gst_audio_format_to_string(format);
   }
-  return false;
+  const GstVideoFormat* video = gst_video_formats_raw(&count);
+  for (const GstVideoFormat format : std::span{video, count}) {
+    if (sample_type(GstVideoInfo{.finfo = gst_video_format_get_info(format)}) != type) continue;
+    text += std::string{';'} + kVideoMedia + ",format=" + gst_video_format_to_string(format);
+  }
+  return CapsPtr{gst_caps_from_string(text.c_str())};
 }
 
 void propose_pool(GstQuery* query, GstCaps* caps, GstAllocator* allocator) {
@@ -34,18 +46,15 @@ void propose_pool(GstQuery* query, GstCaps* caps, GstAllocator* allocator) {
 
 bool is_untyped(const GstCaps* caps) { return mentions(caps, kUntypedMedia); }
 
-CapsPtr upload_output_caps(const GstCaps* input) {
-  CapsPtr caps{gst_caps_copy(input)};
-  if (is_untyped(input)) gst_caps_append(caps.get(), gst_caps_new_empty_simple(kTensorMedia));
-  return move_to_memory(caps.get(), kSystemFeature, kChunkFeature);
-}
-
-CapsPtr upload_input_caps(const GstCaps* output) {
-  CapsPtr caps = move_to_memory(output, kChunkFeature, kSystemFeature);
-  if (mentions(caps.get(), kTensorMedia)) {
-    gst_caps_append(caps.get(), gst_caps_new_empty_simple(kUntypedMedia));
-  }
-  return caps;
+void prefer_sample_type(GstQuery* query, SampleType type) {
+  GstCaps* filter = nullptr;
+  GstCaps* result = nullptr;
+  gst_query_parse_caps(query, &filter);
+  gst_query_parse_caps_result(query, &result);
+  if (filter == nullptr || gst_caps_is_any(filter)) return;
+  const CapsPtr narrowed{
+      gst_caps_intersect_full(result, caps_of_type(type).get(), GST_CAPS_INTERSECT_FIRST)};
+  if (!gst_caps_is_empty(narrowed.get())) gst_query_set_caps_result(query, narrowed.get());
 }
 
 void propose_pinned(GstQuery* query, GstAllocator* allocator) {

@@ -21,7 +21,7 @@ class Upload final : public Stage, public Configurable<UploadSettings> {
       "Cuts a stream into chunks and copies them to the GPU, overlapped with other work"};
 
   static Properties properties() { return Settings::properties(); }
-  static CapsPtr sink_caps() { return upload_input_caps(src_caps().get()); }
+  static CapsPtr sink_caps() { return to_system_caps(src_caps().get()); }
   static CapsPtr src_caps() { return media_caps(kChunkFeature, has_plain_planes); }
 
   explicit Upload(GstElement* element) : Stage{element, Task::kOwn} {}
@@ -46,7 +46,7 @@ class Upload final : public Stage, public Configurable<UploadSettings> {
   }
 
   CapsPtr transform_caps(GstPadDirection direction, GstCaps* caps) const override {
-    return direction == GST_PAD_SINK ? upload_output_caps(caps) : upload_input_caps(caps);
+    return direction == GST_PAD_SINK ? to_device_caps(caps) : to_system_caps(caps);
   }
 
   // Null caps, as from filesrc, mean untyped bytes.
@@ -56,8 +56,7 @@ class Upload final : public Stage, public Configurable<UploadSettings> {
     settings_.check_agrees(format);
     settings_.check_fits(settings_.chunk_bytes(format), *lane()->device());
 
-    CapsPtr output =
-        upload_output_caps(untyped ? settings_.untyped_format().to_caps().get() : caps);
+    CapsPtr output = to_device_caps(untyped ? settings_.untyped_format().to_caps().get() : caps);
     if (caps_ && gst_caps_is_equal(caps_.get(), output.get())) return output;
     feeder_->refuse_stray_bytes("The caps changed after");
     feeder_->set_format(format);
@@ -72,6 +71,9 @@ class Upload final : public Stage, public Configurable<UploadSettings> {
 
   bool query(GstPad* pad, GstQuery* query) override {
     if (!Stage::query(pad, query)) return false;
+    if (pad == sink_pad() && GST_QUERY_TYPE(query) == GST_QUERY_CAPS) {
+      if (const auto type = parse_sample_type(settings().type)) prefer_sample_type(query, *type);
+    }
     if (pad == src_pad() && GST_QUERY_TYPE(query) == GST_QUERY_LATENCY) {
       gboolean live = FALSE;
       GstClockTime min = 0;
@@ -89,6 +91,9 @@ class Upload final : public Stage, public Configurable<UploadSettings> {
     drain();
     if (!caps_ && (type == GST_EVENT_SEGMENT || type == GST_EVENT_EOS)) assume_untyped();
     if (type == GST_EVENT_EOS) feeder_->refuse_stray_bytes("The input ended with");
+    if (type == GST_EVENT_STREAM_START || type == GST_EVENT_SEGMENT) {
+      feeder_->refuse_stray_bytes("A new segment began after");
+    }
     return Stage::stream_event(std::move(event));
   }
 

@@ -23,6 +23,8 @@ class Uploader {
       std::size_t size;
     };
 
+    [[nodiscard]] bool has_help() const { return batch && batch->has_help(); }
+
     Cut cut;
     std::vector<Transfer> transfers;
     BlockPtr block;
