@@ -25,17 +25,20 @@ endforeach
 
 nvcc = find_program('nvcc', '/usr/local/cuda/bin/nvcc', version: '>= 12', required: get_option('cuda'))
 
+subdir('kernels')
+
 config = configuration_data()
 config.set10('CUDACHUNK_HAVE_CUDA', nvcc.found())
+config.set10('CUDACHUNK_HAVE_NVTX', have_nvtx)
 config.set_quoted('CUDACHUNK_VERSION', meson.project_version())
 configure_file(output: 'config.hpp', configuration: config)
 
-subdir('kernels')
 subdir('plugins')
 
 gtest = dependency('gmock', required: get_option('tests'), include_type: 'system')
 gst_check = dependency('gstreamer-check-1.0', required: get_option('tests'), include_type: 'system')
-if gtest.found() and gst_check.found()
+json = dependency('nlohmann_json', required: get_option('tests'), include_type: 'system')
+if gtest.found() and gst_check.found() and json.found()
   subdir('examples')
   subdir('gst-tests')
 endif

@@ -4,7 +4,9 @@ support_sources = files(
   'support/data.cpp',
   'support/pipeline.cpp',
   'support/probe_device.cpp',
+  'support/process.cpp',
   'support/reference.cpp',
+  'support/scratch.cpp',
   'support/source.cpp',
   'support/spans.cpp',
   'support/stall.cpp',
@@ -19,17 +21,23 @@ support = declare_dependency(
   link_with: static_library('support', support_sources, dependencies: support_deps),
 )
 
+if have_nvtx
+  shared_module('nvtx-spy', 'support/nvtx_spy.cpp', dependencies: cudart.partial_dependency(compile_args: true))
+endif
+
 suite = executable('cudachunk-tests',
   'examples_test.cpp',
   'kernels/runtime_test.cpp',
   'kernels/scale_test.cpp',
   'plugins/main_job_test.cpp',
   'plugins/ordering_test.cpp',
+  'plugins/streaming_test.cpp',
+  'plugins/tracer_test.cpp',
   'plugins/upload_test.cpp',
   'support/fixture.cpp',
   'support/main.cpp',
   get_option('b_sanitize') == 'thread' ? 'support/tsan_glib.cpp' : [],
-  dependencies: [support, gtest, gst_check],
+  dependencies: [support, gtest, gst_check, json],
   # Optimising the assertions would triple the time that the suite takes to build.
   override_options: ['optimization=1'],
 )

@@ -3,15 +3,18 @@ kernel_sources = files(
   'runtime/block_pool.cpp',
   'runtime/copy_crew.cpp',
   'runtime/device.cpp',
+  'runtime/device_clock.cpp',
   'runtime/fence.cpp',
   'runtime/host_device.cpp',
   'runtime/processors.cpp',
+  'runtime/profiler_range.cpp',
   'runtime/streaming_copy.cpp',
   'sample_type.cpp',
   'scale/scale.cpp',
 )
 kernel_deps = [dependency('threads')]
 cuda_archs = []
+have_nvtx = false
 
 if nvcc.found()
   # nvcc's own account of a link names the toolkit's folders, however it was installed.
@@ -33,6 +36,8 @@ if nvcc.found()
       dependency('threads'),
     ],
   )
+
+  have_nvtx = cxx.has_header('nvtx3/nvToolsExt.h', args: cuda_includes)
 
   cuda_archs = get_option('cuda-archs')
   if cuda_archs.length() == 0

@@ -6,6 +6,7 @@
 #include "config.hpp"
 #include "plugins/download/download_stage.hpp"
 #include "plugins/scale/scale_stage.hpp"
+#include "plugins/tracer/tracer.hpp"
 #include "plugins/upload/upload_stage.hpp"
 
 namespace {
@@ -14,7 +15,8 @@ gboolean plugin_init(GstPlugin* plugin) {
   using namespace cudachunk;
   return gst_element_register(plugin, "cudachunkupload", GST_RANK_NONE, upload_type()) &&
          gst_element_register(plugin, "cudachunkscale", GST_RANK_NONE, scale_type()) &&
-         gst_element_register(plugin, "cudachunkdownload", GST_RANK_NONE, download_type());
+         gst_element_register(plugin, "cudachunkdownload", GST_RANK_NONE, download_type()) &&
+         gst_tracer_register(plugin, "cudachunk", tracer_type());
 }
 
 }  // namespace

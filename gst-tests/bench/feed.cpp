@@ -61,38 +61,63 @@ void Feed::consume(GstBuffer* buffer) {
     wrong_ = difference(bytes, expected_.subspan(bytes_out_, bytes.size()));
   }
   bytes_out_ += bytes.size();
+  {
+    const std::scoped_lock lock{mutex_};
+    is_out_ = true;
+  }
+  came_out_.notify_one();
 }
 
-void Feed::push(std::size_t bytes, bool rewrite) {
+void Feed::push_one(std::size_t index, bool rewrite) {
   const std::size_t size = spec_.buffer_bytes;
-  const std::size_t slots = heap_input().size() / size;
-  bytes_out_ = 0;
-  for (std::size_t i = 0; i < bytes / size; ++i) {
-    const ByteView data = heap_input().subspan(i % slots * size, size);
-    BufferPtr buffer = spec_.from == From::kPool ? source_.acquire(size) : buffer_over(data);
-    if (spec_.from == From::kPool) {
-      const Mapped mapped{buffer.get(), GST_MAP_WRITE};
-      if (filled_.insert(gst_buffer_peek_memory(buffer.get(), 0)).second || rewrite) {
-        std::memcpy(mapped.bytes().data(), data.data(), size);
-      }
-    }
-    GST_BUFFER_PTS(buffer.get()) = time_ += GST_MSECOND;
-    if (source_.push(std::move(buffer)) != GST_FLOW_OK) {
-      const MessagePtr error = pipeline_.pop(GST_MESSAGE_ERROR, 0);
-      throw std::runtime_error{error ? text_of(error.get()) : "The chain refuses data"};
+  const ByteView data = heap_input().subspan(index % (heap_input().size() / size) * size, size);
+  BufferPtr buffer = spec_.from == From::kPool ? source_.acquire(size) : buffer_over(data);
+  if (spec_.from == From::kPool) {
+    const Mapped mapped{buffer.get(), GST_MAP_WRITE};
+    if (filled_.insert(gst_buffer_peek_memory(buffer.get(), 0)).second || rewrite) {
+      std::memcpy(mapped.bytes().data(), data.data(), size);
     }
   }
+  GST_BUFFER_PTS(buffer.get()) = time_ += GST_MSECOND;
+  if (source_.push(std::move(buffer)) != GST_FLOW_OK) {
+    const MessagePtr error = pipeline_.pop(GST_MESSAGE_ERROR, 0);
+    throw std::runtime_error{error ? text_of(error.get()) : "The chain refuses data"};
+  }
+}
+
+// `more` is asked with the bytes pushed so far.
+std::size_t Feed::push(const std::function<bool(std::size_t)>& more, bool rewrite) {
+  bytes_out_ = 0;
+  std::size_t count = 0;
+  while (more(count * spec_.buffer_bytes)) push_one(count++, rewrite);
   source_.drain();
-  if (bytes_out_ != bytes / size * size) throw std::runtime_error{"Bytes were lost or added"};
+  if (bytes_out_ != count * spec_.buffer_bytes)
+    throw std::runtime_error{"Bytes were lost or added"};
+  return bytes_out_;
 }
 
 double Feed::pass() {
-  return rate_of(spec_.pass_bytes, [&] { push(spec_.pass_bytes, spec_.touch_all); });
+  return rate_of(spec_.pass_bytes, [&] {
+    push([&](std::size_t bytes) { return bytes < spec_.pass_bytes; }, spec_.touch_all);
+  });
+}
+
+std::size_t Feed::push_until(Clock::time_point end) {
+  return push([&](std::size_t) { return Clock::now() < end; }, spec_.touch_all);
+}
+
+void Feed::round_trip() {
+  std::unique_lock lock{mutex_};
+  is_out_ = false;
+  lock.unlock();
+  push_one(0, false);
+  lock.lock();
+  came_out_.wait(lock, [&] { return is_out_; });
 }
 
 void Feed::verify(int times) {
   expected_ = expected_output(spec_.caps.starts_with("video"), times);
-  push(std::min(kVerified, spec_.pass_bytes), true);
+  push([&](std::size_t bytes) { return bytes < std::min(kVerified, spec_.pass_bytes); }, true);
   expected_ = {};
   require_same(spec_.chain, wrong_);
 }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <condition_variable>
+#include <mutex>
 #include <set>
 #include <string>
 
@@ -44,13 +46,19 @@ class Feed : Immovable {
     return [this] { return pass(); };
   }
 
+  /// Pushes until `end`, waits for all of it, and returns the bytes.
+  std::size_t push_until(Clock::time_point end);
+  /// Pushes one buffer and sleeps until it has come out. Nothing drains it.
+  void round_trip();
+
   /// An untimed pass that compares every byte with the input doubled `times` over.
   void verify(int times = 1);
 
   [[nodiscard]] Pipeline& pipeline() { return pipeline_; }
 
  private:
-  void push(std::size_t bytes, bool rewrite);
+  std::size_t push(const std::function<bool(std::size_t)>& more, bool rewrite);
+  void push_one(std::size_t index, bool rewrite);
   void consume(GstBuffer* buffer);
 
   Spec spec_;
@@ -63,6 +71,10 @@ class Feed : Immovable {
   std::uint64_t checksum_ = 0;
   ByteView expected_;
   std::string wrong_;
+
+  std::mutex mutex_;
+  std::condition_variable came_out_;
+  bool is_out_ = false;
 };
 
 /// Reads every byte.

@@ -20,6 +20,12 @@ constexpr auto kSections = std::to_array<Section>({
     {"frames", bench_frames},
     {"overlap", bench_overlap},
     {"kernel", bench_kernel},
+    {"small", bench_small},
+    {"file", bench_file},
+    {"many", bench_many},
+    {"latency", bench_latency},
+    {"processor", bench_processor},
+    {"tracing", bench_tracing},
 });
 
 int usage() {

@@ -3,8 +3,11 @@ executable('cudachunk-bench',
   'kernel.cpp',
   'main.cpp',
   'measure.cpp',
+  'streaming.cpp',
   'throughput.cpp',
+  'waiting.cpp',
   'yardstick.cpp',
   compile_cuda.process('yardstick_cuda.cu'),
   dependencies: support,
 )
+configure_file(input: 'torch_streams.py', output: 'torch_streams.py', copy: true)

@@ -9,6 +9,13 @@ void bench_link(Yardstick& yardstick);
 void bench_frames(Yardstick& yardstick);
 void bench_overlap(Yardstick& yardstick);
 void bench_kernel(Yardstick& yardstick);
+void bench_small(Yardstick& yardstick);
+void bench_file(Yardstick& yardstick);
+void bench_many(Yardstick& yardstick);
+void bench_latency(Yardstick& yardstick);
+void bench_processor(Yardstick& yardstick);
+/// A tracer cannot be removed again, so this comes last.
+void bench_tracing(Yardstick& yardstick);
 
 /// Prints stock nvcodec's best rate at each frame size. For a process without our plugins.
 void print_stock_rates();

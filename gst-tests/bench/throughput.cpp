@@ -137,11 +137,11 @@ void bench_overlap(Yardstick& yardstick) {
   std::vector<std::array<double, 4>> runs(5);
   pass();
   for (auto& run : runs) {
-    spans.clear();
+    spans.totals = {};
     pass();
-    const double elapsed = milliseconds(spans.elapsed());
-    const double slowest = milliseconds(spans.slowest_stage());
-    run = {elapsed / slowest, elapsed, slowest, milliseconds(spans.time_with(3))};
+    const double elapsed = milliseconds(spans.totals.end - spans.totals.begin);
+    const double slowest = milliseconds(spans.totals.slowest_stage());
+    run = {elapsed / slowest, elapsed, slowest, milliseconds(spans.totals.overlap.time_with(3))};
   }
   std::ranges::sort(runs);
   const auto [ratio, elapsed, slowest, all_three] = runs[2];

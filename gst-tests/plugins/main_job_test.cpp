@@ -132,15 +132,14 @@ TEST_P(MainJob, AllThreeStagesWorkAtOnceWithoutAQueue) {
     probe->delay("up", 5ms);
     probe->delay("down", 5ms);
   }
-  const Spans spans;
+  Spans spans;  // NOLINT(misc-const-correctness): its watch writes to it.
   Rig rig{"cudaupload name=up ! testbusy name=busy duration=" +
               std::to_string(on_gpu() ? 150'000 : 5'000'000) + " ! cudadownload name=down",
           probe, "", [](GstBuffer* buffer) { const Mapped mapped{buffer}; }};
   for (int i = 0; i < 32; ++i)
     ASSERT_EQ(rig.source.push(rig.source.acquire(4 * kMiB)), GST_FLOW_OK);
   ASSERT_EQ(rig.end(), "");
-  EXPECT_GT(spans.time_with(3), 0ns);
-  for (const char* stage : {"up", "busy", "down"}) EXPECT_EQ(spans.of(stage).size(), 32U);
+  EXPECT_GT(spans.totals.overlap.time_with(3), 0ns);
 }
 
 TEST_P(MainJob, ASteadyStreamCreatesNothing) {

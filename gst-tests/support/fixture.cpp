@@ -1,6 +1,5 @@
 #include "gst-tests/support/fixture.hpp"
 
-#include <fstream>
 #include <thread>
 #include <utility>
 
@@ -24,30 +23,6 @@ bool eventually(const std::function<bool()>& condition) {
 
 bool has_gpu() try { return open_cuda_device(0) != nullptr; } catch (const NoGpu&) {
   return false;
-}
-
-Scratch::Scratch() : folder_{StringPtr{g_dir_make_tmp("cudachunk-XXXXXX", nullptr)}.get()} {}
-
-Scratch::~Scratch() {
-  std::error_code ignored;
-  std::filesystem::remove_all(folder_, ignored);
-}
-
-std::string Scratch::write(const std::string& name, ByteView bytes) const {
-  return write(name, std::string_view{reinterpret_cast<const char*>(bytes.data()), bytes.size()});
-}
-
-std::string Scratch::write(const std::string& name, std::string_view text) const {
-  std::filesystem::create_directories((folder_ / name).parent_path());
-  std::ofstream{path(name), std::ios::binary} << text;
-  return path(name);
-}
-
-Bytes Scratch::read(const std::string& name) const {
-  Bytes bytes(std::filesystem::file_size(path(name)));
-  std::ifstream{path(name), std::ios::binary}.read(reinterpret_cast<char*>(bytes.data()),
-                                                   static_cast<std::streamsize>(bytes.size()));
-  return bytes;
 }
 
 Rig::Rig(const std::string& chain, std::shared_ptr<Device> device, const std::string& caps,

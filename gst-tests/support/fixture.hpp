@@ -4,8 +4,6 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include <condition_variable>
-#include <filesystem>
 #include <functional>
 #include <mutex>
 #include <string>
@@ -15,6 +13,7 @@
 #include "gst-tests/support/pipeline.hpp"
 #include "gst-tests/support/probe_device.hpp"
 #include "gst-tests/support/reference.hpp"
+#include "gst-tests/support/scratch.hpp"
 #include "gst-tests/support/source.hpp"
 
 namespace cudachunk::test {
@@ -32,22 +31,6 @@ using Call = ProbeDevice::Call;
 [[nodiscard]] bool eventually(const std::function<bool()>& condition);
 
 [[nodiscard]] bool has_gpu();
-
-/// A folder that is removed with its files.
-class Scratch : Immovable {
- public:
-  Scratch();
-  ~Scratch();
-
-  [[nodiscard]] std::string path(const std::string& name) const { return folder_ / name; }
-  /// Returns the file's path.
-  std::string write(const std::string& name, ByteView bytes) const;
-  std::string write(const std::string& name, std::string_view text) const;
-  [[nodiscard]] Bytes read(const std::string& name) const;
-
- private:
-  std::filesystem::path folder_;
-};
 
 /// A playing chain between a Source and a sink named "sink", which keeps what arrives.
 class Rig : Immovable {

@@ -2,35 +2,29 @@
 
 #include <map>
 #include <string>
-#include <vector>
 
 #include "plugins/core/timeline.hpp"
+#include "plugins/tracer/overlap.hpp"
 
 namespace cudachunk::test {
 
-/// Collects the device spans of every stage, by name. Read them once the pipeline is idle.
-class Spans {
- public:
-  void clear() { spans_.clear(); }
+/// Adds up the device spans of the stages that start while it exists. Read it when they are idle.
+struct Spans {
+  struct Totals {
+    /// The most time that any one stage worked.
+    [[nodiscard]] Clock::duration slowest_stage() const;
 
-  /// From the first start to the last end.
-  [[nodiscard]] Clock::duration elapsed() const;
-  /// The most time that any one stage worked.
-  [[nodiscard]] Clock::duration slowest_stage() const;
-  /// How long that many stages worked at the same time. A chunk is in one stage at a time, so
-  /// they worked on different chunks.
-  [[nodiscard]] Clock::duration time_with(int stages) const;
+    Clock::time_point begin = Clock::time_point::max();
+    Clock::time_point end = Clock::time_point::min();
+    std::map<std::string, Clock::duration> busy;
+    /// A chunk is in one stage at a time, so stages that overlap work on different chunks.
+    tracer::Overlap overlap;
+  };
 
-  [[nodiscard]] const std::vector<Span>& of(const std::string& stage) const {
-    return spans_.at(stage);
-  }
+  void add(const Track& track, const Span& span);
 
- private:
-  [[nodiscard]] std::map<Clock::time_point, int> edges() const;
-
-  std::map<std::string, std::vector<Span>> spans_;
-  TimelineWatch watch_{
-      [this](const Track& track, const Span& span) { spans_[track.name].push_back(span); }};
+  Totals totals;
+  TimelineWatch watch{{.span = [this](const Track& track, const Span& span) { add(track, span); }}};
 };
 
 }  // namespace cudachunk::test

@@ -45,14 +45,19 @@ class CopyCrew::Job {
 
   [[nodiscard]] std::size_t bytes() const { return total_; }
   [[nodiscard]] bool open() const { return claimed_ < total_; }
-  [[nodiscard]] bool done() const { return copied_ == total_; }
+  [[nodiscard]] bool done() const { return done_ || total_ == 0; }
+  [[nodiscard]] auto times() const { return std::pair{began_, ended_}; }
 
   // Touches the caller's memory only while it holds a share, which keeps the caller waiting.
   void work() {
     for (std::size_t at = 0; (at = claimed_.fetch_add(kShareBytes)) < total_;) {
       const std::size_t end = std::min(at + kShareBytes, total_);
+      if (at == 0) began_ = Clock::now();
       copy_range(at, end);
-      copied_ += end - at;
+      if ((copied_ += end - at) == total_) {
+        ended_ = Clock::now();
+        done_ = true;
+      }
     }
   }
 
@@ -71,6 +76,9 @@ class CopyCrew::Job {
   std::size_t total_ = 0;
   std::atomic<std::size_t> claimed_{0};
   std::atomic<std::size_t> copied_{0};
+  std::atomic<bool> done_{false};  // Publishes the two times.
+  Clock::time_point began_;
+  Clock::time_point ended_;
 };
 
 std::shared_ptr<CopyCrew> CopyCrew::shared() {
@@ -103,6 +111,12 @@ void CopyCrew::Batch::finish() noexcept {
   job_->work();
   while (!job_->done()) std::this_thread::yield();
 }
+
+std::pair<Clock::time_point, Clock::time_point> CopyCrew::Batch::times() const noexcept {
+  return job_->times();
+}
+
+std::size_t CopyCrew::Batch::bytes() const noexcept { return job_->bytes(); }
 
 // All helpers come for the lock at the same moment. It is held for nanoseconds, whereas each
 // thread that slept on it would take tens of microseconds to wake the next.

@@ -6,6 +6,7 @@
 #include <memory>
 #include <mutex>
 #include <thread>
+#include <utility>
 #include <vector>
 
 #include "kernels/runtime/device.hpp"
@@ -34,6 +35,9 @@ class CopyCrew : Immovable {
     /// Returns when all is copied. The caller works too, so busy helpers never hold it up.
     void finish() noexcept;
 
+    /// After finish(): when the first byte was touched, and when the last was copied.
+    [[nodiscard]] std::pair<Clock::time_point, Clock::time_point> times() const noexcept;
+    [[nodiscard]] std::size_t bytes() const noexcept;
     [[nodiscard]] bool has_help() const noexcept { return has_help_; }
 
    private:

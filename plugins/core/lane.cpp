@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <iterator>
 
+#include "kernels/runtime/profiler_range.hpp"
 #include "plugins/core/error.hpp"
 
 namespace cudachunk {
@@ -20,13 +21,17 @@ std::vector<Fence> conflicts_of(const Work& work) {
 
 }  // namespace
 
-Lane::Lane(const std::shared_ptr<Device>& device, const std::string& owner, Engine engine,
-           Stats earlier)
-    : device_{device}, stopwatch_{device, owner, engine}, stats_{earlier}, stream_{device, owner} {
+Lane::Lane(const std::shared_ptr<Device>& device, TrackOwner owner, Engine engine, Stats earlier)
+    : device_{device},
+      track_{std::move(owner)},
+      stopwatch_{device, track_, engine},
+      stats_{earlier},
+      stream_{device, track_.owner().stage} {
   stats_.backend = to_string(device->backend());
 }
 
 Fence Lane::submit(Work work, const std::function<void(Stream&)>& enqueue) {
+  const ProfilerRange range{track_.owner().stage.c_str()};
   try {
     const std::vector<Fence> conflicts = conflicts_of(work);
     for (const Fence& fence : conflicts) stream_.wait(fence);
@@ -49,6 +54,7 @@ Fence Lane::submit(Work work, const std::function<void(Stream&)>& enqueue) {
 
 bool Lane::wait_until(std::size_t count, const Interrupt& interrupt) {
   while (retire() > count) {
+    const HostSpan waiting{track_, Activity::kWait};
     std::unique_lock lock{mutex_};
     const Fence oldest = flights_.empty() ? Fence{} : flights_.front().end;
     lock.unlock();

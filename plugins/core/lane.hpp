@@ -5,7 +5,6 @@
 #include <functional>
 #include <memory>
 #include <mutex>
-#include <string>
 #include <vector>
 
 #include "kernels/runtime/block_pool.hpp"
@@ -28,10 +27,11 @@ struct Work {
 /// One thread at a time submits; any thread may wait, retire and read the statistics.
 class Lane : Immovable {
  public:
-  Lane(const std::shared_ptr<Device>& device, const std::string& owner, Engine engine,
-       Stats earlier = {});
+  Lane(const std::shared_ptr<Device>& device, TrackOwner owner, Engine engine, Stats earlier = {});
 
   [[nodiscard]] const std::shared_ptr<Device>& device() const noexcept { return device_; }
+
+  [[nodiscard]] const Track& track() const noexcept { return track_; }
 
   /// For set-up, such as loading kernels. Work on blocks goes through submit().
   [[nodiscard]] Stream& stream() const noexcept { return stream_.stream(); }
@@ -60,6 +60,7 @@ class Lane : Immovable {
   };
 
   std::shared_ptr<Device> device_;
+  Track track_;
   Stopwatch stopwatch_;
   mutable std::mutex mutex_;  // Guards the next two, and the stopwatch's counting.
   std::deque<Flight> flights_;

@@ -15,6 +15,13 @@ CapsPtr intersect(GstCaps* preferred, GstCaps* other) {
   return CapsPtr{gst_caps_intersect_full(preferred, other, GST_CAPS_INTERSECT_FIRST)};
 }
 
+TrackOwner owner_of(GstElement* element) {
+  ObjectPtr<GstObject> top{GST_OBJECT(gst_object_ref(element))};
+  while (GstObject* parent = gst_object_get_parent(top.get())) top.reset(parent);
+  return {StringPtr{gst_element_get_name(element)}.get(),
+          StringPtr{gst_object_get_name(top.get())}.get(), top.get()};
+}
+
 }  // namespace
 
 Stage::Stage(GstElement* element, Task task)
@@ -29,15 +36,13 @@ Stage::Stage(GstElement* element, Task task)
 
 void Stage::connect_pads() {
   const GstPadChainFunction on_buffer = [](GstPad*, GstObject* parent, GstBuffer* buffer) {
-    Stage& self = of(parent);
-    return self.guarded(GST_FLOW_ERROR, [&] { return self.receive(BufferPtr{buffer}); });
+    return of(parent).receive(BufferPtr{buffer});
   };
-  const GstPadEventFunction on_event = [](GstPad* pad, GstObject* parent, GstEvent* event) {
+  const GstPadEventFunction on_event = [](GstPad* pad, GstObject* parent,
+                                          GstEvent* event) -> gboolean {
     Stage& self = of(parent);
-    return self.guarded(FALSE, [&]() -> gboolean {
-      return GST_PAD_IS_SINK(pad) ? self.receive(EventPtr{event})
-                                  : self.upstream_event(EventPtr{event});
-    });
+    if (GST_PAD_IS_SINK(pad)) return self.receive(EventPtr{event});
+    return self.guarded(false, [&] { return self.upstream_event(EventPtr{event}); });
   };
   const GstPadQueryFunction on_query = [](GstPad* pad, GstObject* parent, GstQuery* query) {
     Stage& self = of(parent);
@@ -54,8 +59,6 @@ void Stage::connect_pads() {
     gst_pad_set_query_function(pad, on_query);
   }
 }
-
-std::string Stage::name() const { return StringPtr{gst_element_get_name(element_)}.get(); }
 
 // Life cycle
 
@@ -138,8 +141,8 @@ std::shared_ptr<Lane> Stage::lane() const {
 std::shared_ptr<Lane> Stage::open_lane(const std::shared_ptr<Device>& device, Engine engine) {
   const auto earlier = lane();
   if (earlier) earlier->finish();
-  auto opened =
-      std::make_shared<Lane>(device, name(), engine, earlier ? earlier->stats() : Stats{});
+  auto opened = std::make_shared<Lane>(device, owner_of(element_), engine,
+                                       earlier ? earlier->stats() : Stats{});
   GST_CAT_INFO_OBJECT(log_category(), element_, "Running on %s", device->name().c_str());
   const std::scoped_lock lock{lane_mutex_};
   return lane_ = std::move(opened);
@@ -177,7 +180,15 @@ auto Stage::in_order(std::invoke_result_t<Body> on_flush, Body body) {
 
 void Stage::forget(GstFlowReturn flow) { flow_.compare_exchange_strong(flow, GST_FLOW_OK); }
 
-GstFlowReturn Stage::receive(BufferPtr buffer) {
+GstFlowReturn Stage::receive(BufferPtr buffer) noexcept {
+  return guarded(GST_FLOW_ERROR, [&] { return take(std::move(buffer)); });
+}
+
+bool Stage::receive(EventPtr event) noexcept {
+  return guarded(false, [&] { return take(std::move(event)); });
+}
+
+GstFlowReturn Stage::take(BufferPtr buffer) {
   if (interrupt_.raised()) return failed_ ? GST_FLOW_ERROR : GST_FLOW_FLUSHING;
   // A pad that was not linked may be by now, so that alone does not turn data away.
   GstFlowReturn flow = caps_refused_ ? GST_FLOW_NOT_NEGOTIATED : flow_.load();
@@ -196,7 +207,7 @@ GstFlowReturn Stage::push(BufferPtr buffer) {
   return flow_ = gst_pad_push(src_pad_, buffer.release());
 }
 
-bool Stage::receive(EventPtr event) {
+bool Stage::take(EventPtr event) {
   switch (GST_EVENT_TYPE(event.get())) {
     case GST_EVENT_FLUSH_START: {
       halt();

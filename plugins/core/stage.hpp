@@ -5,7 +5,6 @@
 #include <atomic>
 #include <memory>
 #include <mutex>
-#include <string>
 
 #include "kernels/runtime/interrupt.hpp"
 #include "plugins/core/error.hpp"
@@ -73,7 +72,6 @@ class Stage : Immovable {
   [[nodiscard]] GstElement* element() const noexcept { return element_; }
   [[nodiscard]] GstPad* sink_pad() const noexcept { return sink_pad_; }
   [[nodiscard]] GstPad* src_pad() const noexcept { return src_pad_; }
-  [[nodiscard]] std::string name() const;
 
   /// Raised while the stage flushes or stops, and after it has failed. A call whose wait is cut
   /// short returns GST_FLOW_FLUSHING.
@@ -93,9 +91,10 @@ class Stage : Immovable {
   bool push_event(EventPtr event);
 
   /// The entries from upstream, for a stage that pulls its input.
-  GstFlowReturn receive(BufferPtr buffer);
-  bool receive(EventPtr event);
+  GstFlowReturn receive(BufferPtr buffer) noexcept;
+  bool receive(EventPtr event) noexcept;
 
+ private:
   /// Every call from C enters through here: exceptions must not unwind GStreamer's frames.
   template <std::invocable Body>
   auto guarded(std::invoke_result_t<Body> on_failure, Body body) noexcept {
@@ -107,10 +106,11 @@ class Stage : Immovable {
     }
   }
 
- private:
   static Stage& of(GstObject* parent) noexcept { return of(GST_ELEMENT_CAST(parent)); }
 
   void connect_pads();
+  GstFlowReturn take(BufferPtr buffer);
+  bool take(EventPtr event);
   void answer_caps_query(GstPad* pad, GstQuery* query) const;
   template <std::invocable Body>
   auto in_order(std::invoke_result_t<Body> on_flush, Body body);

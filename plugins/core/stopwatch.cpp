@@ -1,6 +1,5 @@
 #include "plugins/core/stopwatch.hpp"
 
-#include <atomic>
 #include <cmath>
 
 namespace cudachunk {
@@ -10,13 +9,10 @@ constexpr std::uint64_t kAlwaysTimed = 32;
 constexpr std::uint64_t kSampleEvery = 13;  // Prime, so that it does not beat with split buffers.
 constexpr double kMemory = 0.75;
 
-std::atomic<std::uint64_t> next_track_id{1};
-
 }  // namespace
 
-Stopwatch::Stopwatch(const std::shared_ptr<Device>& device, const std::string& owner, Engine engine)
-    : track_{next_track_id++, owner},
-      clock_{TimelineWatch::any() ? DeviceClock::of(device) : nullptr} {
+Stopwatch::Stopwatch(const std::shared_ptr<Device>& device, const Track& track, Engine engine)
+    : track_{track}, clock_{track.watched() ? DeviceClock::of(device) : nullptr} {
   if (clock_ && engine == Engine::kCopy) follower_.emplace(device, "stopwatch");
 }
 
@@ -47,7 +43,7 @@ void Stopwatch::count(const Lap& lap, std::size_t bytes, Stats& stats) {
   }
   if (clock_) {
     const Clock::time_point begin = clock_->time_of(lap.start);
-    TimelineWatch::report(track_, {begin, begin + duration, stats.chunks, bytes});
+    track_.report({Activity::kDevice, begin, begin + duration, bytes, stats.chunks});
   }
   stats.gpu_time += duration;
   stats.bytes += bytes;

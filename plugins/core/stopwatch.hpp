@@ -4,8 +4,8 @@
 #include <memory>
 #include <optional>
 #include <span>
-#include <string>
 
+#include "kernels/runtime/device_clock.hpp"
 #include "plugins/core/timeline.hpp"
 
 namespace cudachunk {
@@ -34,7 +34,7 @@ class Stopwatch {
     Fence stop;
   };
 
-  Stopwatch(const std::shared_ptr<Device>& device, const std::string& owner, Engine engine);
+  Stopwatch(const std::shared_ptr<Device>& device, const Track& track, Engine engine);
 
   /// For the submitting thread, around work that `stream` starts after `awaited`.
   [[nodiscard]] Lap start(FencedStream& stream, std::span<const Fence> awaited);
@@ -43,10 +43,8 @@ class Stopwatch {
   /// Adds a chunk whose lap has been reached. One thread at a time, in order.
   void count(const Lap& lap, std::size_t bytes, Stats& stats);
 
-  [[nodiscard]] const Track& track() const noexcept { return track_; }
-
  private:
-  Track track_;
+  const Track& track_;
   std::shared_ptr<DeviceClock> clock_;  // Null unless the timeline is watched.
   std::optional<FencedStream> follower_;
   std::uint64_t started_ = 0;

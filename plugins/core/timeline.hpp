@@ -3,58 +3,81 @@
 
 #include <cstdint>
 #include <functional>
-#include <memory>
-#include <mutex>
 #include <string>
 
-#include "kernels/runtime/fence.hpp"
+#include "kernels/runtime/device.hpp"
 
 namespace cudachunk {
 
-/// One stage, from its start to its stop.
-struct Track {
-  std::uint64_t id;
-  std::string name;
+enum class Activity : std::uint8_t {
+  kSource,   ///< Upstream makes the next buffer.
+  kStaging,  ///< The host copies a chunk into pinned memory.
+  kDevice,   ///< The stage's stream works on a chunk. These times come from events.
+  kWait,     ///< The streaming thread waits, because `depth` chunks are in flight.
+  kSink,     ///< Downstream takes a chunk.
 };
 
-/// One chunk's work, with its event times moved to the host's clock.
 struct Span {
+  Activity activity;
   Clock::time_point begin;
   Clock::time_point end;
-  std::uint64_t chunk;
-  std::size_t bytes;
+  std::size_t bytes = 0;
+  std::uint64_t chunk = 0;  ///< Of device spans: the stage's count, from 0.
 };
 
-/// Calls a function with every span of the stages that start while it exists. Calls come from
-/// any thread, one at a time, and in order for each track.
+/// Who a track belongs to.
+struct TrackOwner {
+  std::string stage;
+  std::string pipeline;
+  const void* pipeline_id = nullptr;
+};
+
+/// One stage on the timeline, from its start to its stop. Thread-safe.
+class Track : Immovable {
+ public:
+  explicit Track(TrackOwner owner);
+  ~Track();
+
+  [[nodiscard]] const TrackOwner& owner() const noexcept { return owner_; }
+  [[nodiscard]] bool watched() const noexcept { return watched_; }
+  void report(const Span& span) const noexcept;
+
+ private:
+  TrackOwner owner_;
+  bool watched_ = false;
+};
+
+/// Reports its own lifetime as a span.
+class HostSpan : Immovable {
+ public:
+  HostSpan(const Track& track, Activity activity, std::size_t bytes = 0)
+      : track_{track},
+        span_{activity, track.watched() ? Clock::now() : Clock::time_point{}, {}, bytes} {}
+  ~HostSpan() {
+    if (!track_.watched()) return;
+    span_.end = Clock::now();
+    track_.report(span_);
+  }
+
+ private:
+  const Track& track_;
+  Span span_;
+};
+
+/// Follows the tracks that open while it exists. Calls come from any thread, one at a time.
 class TimelineWatch : Immovable {
  public:
-  using Callback = std::function<void(const Track&, const Span&)>;
+  struct Callbacks {
+    std::function<void(const Track&, const Span&)> span;
+    std::function<void(const Track&)> opened = [](const Track&) {};
+    std::function<void(const Track&)> closed = [](const Track&) {};
+  };
 
-  explicit TimelineWatch(Callback callback);
+  explicit TimelineWatch(Callbacks callbacks);
   ~TimelineWatch();
 
-  [[nodiscard]] static bool any();
-  static void report(const Track& track, const Span& span);
-
  private:
-  Callback callback_;
-};
-
-/// Gives the fences of one device times on the host's clock, from a common origin. Thread-safe.
-class DeviceClock : Immovable {
- public:
-  [[nodiscard]] static std::shared_ptr<DeviceClock> of(const std::shared_ptr<Device>& device);
-
-  explicit DeviceClock(const std::shared_ptr<Device>& device);
-
-  /// The fence must have been reached.
-  [[nodiscard]] Clock::time_point time_of(const Fence& fence);
-
- private:
-  std::mutex mutex_;
-  Fence anchor_;
-  Clock::time_point anchor_time_;
+  Callbacks callbacks_;
 };
 
 }  // namespace cudachunk

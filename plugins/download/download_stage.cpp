@@ -44,7 +44,10 @@ class Download final : public DeviceStage, public Configurable<DownloadSettings>
   }
 
   GstFlowReturn process(Lane& lane, BufferPtr buffer, const BlockView& input) override {
-    if (!outbox_.wait_for_room(input.block->placement().depth)) return GST_FLOW_FLUSHING;
+    if (const HostSpan waiting{lane.track(), Activity::kWait};
+        !outbox_.wait_for_room(input.block->placement().depth)) {
+      return GST_FLOW_FLUSHING;
+    }
     const BlockPtr output = pool().acquire(input.size);
     Fence ready =
         lane.submit({.reads = {input.block.get()}, .bytes = input.size, .keep = output},
@@ -92,7 +95,12 @@ class Download final : public DeviceStage, public Configurable<DownloadSettings>
       push_event(std::move(item->event));
       return;
     }
-    if (const auto current = lane()) current->retire();
+    const auto current = lane();  // Null while only empty buffers have come.
+    std::optional<HostSpan> sinking;
+    if (current) {
+      current->retire();
+      sinking.emplace(current->track(), Activity::kSink, gst_buffer_get_size(item->buffer.get()));
+    }
     if (item->unpin) item->buffer = unpinned(item->buffer.get());
     push(std::move(item->buffer));
   }

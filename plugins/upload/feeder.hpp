@@ -27,6 +27,7 @@ class Feeder : Immovable {
 
   /// The longest that data of this format is held back.
   [[nodiscard]] Clock::duration delay(const Format& format) const;
+  [[nodiscard]] const Track& track() const noexcept { return lane_->track(); }
   [[nodiscard]] GstAllocator* allocator() const noexcept { return uploader_.allocator(); }
 
   // For the streaming thread.

@@ -1,17 +1,27 @@
 #include "plugins/upload/upload_stage.hpp"
 
+#include <algorithm>
 #include <atomic>
 #include <memory>
 #include <mutex>
+#include <optional>
 
 #include "plugins/core/caps.hpp"
 #include "plugins/core/element_type.hpp"
 #include "plugins/upload/feeder.hpp"
+#include "plugins/upload/file_puller.hpp"
 #include "plugins/upload/upload_caps.hpp"
 #include "plugins/upload/upload_settings.hpp"
 
 namespace cudachunk {
 namespace {
+
+// Whole chunks, enough of them to be worth a system call, and within what one read can ask for.
+std::size_t read_size(std::size_t chunk_bytes) {
+  constexpr std::size_t kLeast = std::size_t{1} << 20;
+  constexpr std::size_t kMost = std::size_t{1} << 30;
+  return std::min((kLeast + chunk_bytes - 1) / chunk_bytes * chunk_bytes, kMost);
+}
 
 // Negotiation and events. The data's path is the Feeder's.
 class Upload final : public Stage, public Configurable<UploadSettings> {
@@ -37,10 +47,12 @@ class Upload final : public Stage, public Configurable<UploadSettings> {
     feeder_ = std::make_unique<Feeder>(settings_, open_lane(device, Engine::kCopy), interrupt(),
                                        [this](BufferPtr chunk) { return push(std::move(chunk)); });
     delay_ = feeder_->delay(untyped);
+    read_bytes_ = read_size(settings_.chunk_bytes(untyped));
   }
 
   void stop() noexcept override {
     caps_.reset();
+    source_since_.reset();
     const std::scoped_lock lock{feeder_mutex_};
     feeder_.reset();
   }
@@ -70,6 +82,7 @@ class Upload final : public Stage, public Configurable<UploadSettings> {
   void propose_allocation(GstQuery* query) override { propose_pinned(query, feeder_->allocator()); }
 
   bool query(GstPad* pad, GstQuery* query) override {
+    if (pad == src_pad() && puller_.answer(query)) return true;
     if (!Stage::query(pad, query)) return false;
     if (pad == sink_pad() && GST_QUERY_TYPE(query) == GST_QUERY_CAPS) {
       if (const auto type = parse_sample_type(settings().type)) prefer_sample_type(query, *type);
@@ -86,6 +99,12 @@ class Upload final : public Stage, public Configurable<UploadSettings> {
     return true;
   }
 
+  bool upstream_event(EventPtr event) override {
+    if (GST_EVENT_TYPE(event.get()) == GST_EVENT_SEEK && puller_.pulling())
+      return puller_.seek(event.get());
+    return Stage::upstream_event(std::move(event));
+  }
+
   bool stream_event(EventPtr event) override {
     const GstEventType type = GST_EVENT_TYPE(event.get());
     drain();
@@ -99,11 +118,22 @@ class Upload final : public Stage, public Configurable<UploadSettings> {
 
   GstFlowReturn chain(BufferPtr buffer) override {
     if (!caps_) assume_untyped();
-    return feeder_->feed(std::move(buffer));
+    const Track& track = feeder_->track();
+    if (source_since_)
+      track.report(
+          {Activity::kSource, *source_since_, Clock::now(), gst_buffer_get_size(buffer.get())});
+    const GstFlowReturn flow = feeder_->feed(std::move(buffer));
+    if (track.watched()) source_since_ = Clock::now();
+    return flow;
   }
 
   GstFlowReturn drain() override { return feeder_->drain(); }
-  void discard() override { feeder_->discard(); }
+
+  void discard() override {
+    source_since_.reset();
+    feeder_->discard();
+  }
+
   void iterate() override { feeder_->tend(); }
 
   void wake() noexcept override {
@@ -116,6 +146,18 @@ class Upload final : public Stage, public Configurable<UploadSettings> {
   std::atomic<std::chrono::nanoseconds> delay_{};
   std::mutex feeder_mutex_;  // For wake(), the only call that can race with start and stop.
   std::unique_ptr<Feeder> feeder_;
+  std::optional<Clock::time_point> source_since_;  // When upstream last got its thread back.
+
+  std::size_t read_bytes_ = 0;
+  FilePuller puller_{
+      sink_pad(),
+      src_pad(),
+      {.allocate =
+           [this] {
+             return BufferPtr{gst_buffer_new_allocate(feeder_->allocator(), read_bytes_, nullptr)};
+           },
+       .chain = [this](BufferPtr buffer) { return receive(std::move(buffer)); },
+       .event = [this](EventPtr event) { return receive(std::move(event)); }}};
 };
 
 }  // namespace

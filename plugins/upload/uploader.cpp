@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "kernels/runtime/profiler_range.hpp"
 #include "plugins/core/memory.hpp"
 
 namespace cudachunk {
@@ -41,7 +42,12 @@ std::unique_ptr<Uploader::Staged> Uploader::stage(Cut cut) {
 }
 
 BufferPtr Uploader::upload(Lane& lane, std::unique_ptr<Staged> staged) {
-  staged->batch.reset();
+  if (auto& batch = staged->batch) {
+    const ProfilerRange range{"cudachunk staging"};
+    batch->finish();
+    const auto [begin, end] = batch->times();
+    lane.track().report({Activity::kStaging, begin, end, batch->bytes()});
+  }
   const std::shared_ptr<Staged> sources = std::move(staged);
   Cut& cut = sources->cut;
   BufferPtr chunk = std::move(cut.metadata);

@@ -1,0 +1,77 @@
+// What waiting costs: latency, and processor time.
+
+#include <algorithm>
+#include <ctime>
+#include <thread>
+
+#include "gst-tests/bench/feed.hpp"
+#include "gst-tests/bench/sections.hpp"
+
+namespace cudachunk::bench {
+namespace {
+
+using namespace std::chrono_literals;
+
+// How many processors the whole process keeps busy during `work`.
+Trial cores_during(std::function<void()> work) {
+  return [work = std::move(work)] {
+    const std::clock_t used = std::clock();
+    const auto start = Clock::now();
+    work();
+    return static_cast<double>(std::clock() - used) / CLOCKS_PER_SEC /
+           std::chrono::duration<double>{Clock::now() - start}.count();
+  };
+}
+
+// Sorted, in microseconds. The pushing thread sleeps until the sink's thread wakes it.
+std::vector<double> round_trips(Feed& feed, std::size_t count, Clock::duration pause) {
+  std::vector<double> times(count);
+  for (double& time : times) {
+    if (pause != 0ns) std::this_thread::sleep_for(pause);
+    const auto start = Clock::now();
+    feed.round_trip();
+    time = std::chrono::duration<double, std::micro>{Clock::now() - start}.count();
+  }
+  std::ranges::sort(times);
+  return times;
+}
+
+}  // namespace
+
+void bench_latency(Yardstick& /*yardstick*/) {
+  print_heading("One 4 KiB buffer in, and out again", "us");
+  Feed feed{{.from = From::kHeap, .buffer_bytes = 4 * kKiB, .pass_bytes = 4 * kMiB}};
+  feed.verify();
+  std::vector<double> times;
+  const auto figures =
+      medians({[&] { return (times = round_trips(feed, 1000, 0ns))[500]; },
+               [&] { return times[990]; }, [&] { return round_trips(feed, 50, 2ms)[25]; }});
+  print_figure("median", figures[0], Target{100, true});
+  print_figure("99th percentile", figures[1], Target{500, true});
+  print_figure("median, with 2 ms between buffers", figures[2]);
+}
+
+void bench_processor(Yardstick& /*yardstick*/) {
+  print_heading("Processor time of the whole process", "cores");
+  const Trial asleep = cores_during([] { std::this_thread::sleep_for(100ms); });
+  const double without = medians({asleep}).front();
+
+  Feed slow{{.from = From::kHeap,
+             .buffer_bytes = 4 * kMiB,
+             .chain = "cudachunkupload ! testbusy duration=50000000 ! cudachunkdownload",
+             .pass_bytes = 24 * kMiB}};
+  slow.verify(0);
+  print_figure("waiting on 50 ms kernels", medians({cores_during([&] { slow.pass(); })}).front(),
+               Target{0.1, true});
+
+  Feed fast{{From::kPool, 4 * kMiB}};
+  fast.verify();
+  print_figure("full speed from our allocator",
+               medians({cores_during([&] { fast.pass(); })}).front(), Target{1, true});
+
+  // The driver's own threads, and this measurement, are never quite idle.
+  print_figure("idle, beyond a process with none",
+               std::max(0.0, medians({asleep}).front() - without), Target{0.001, true});
+}
+
+}  // namespace cudachunk::bench
