@@ -29,15 +29,22 @@ suite = executable('cudachunk-tests',
   'examples_test.cpp',
   'kernels/runtime_test.cpp',
   'kernels/scale_test.cpp',
+  'plugins/audio_test.cpp',
+  'plugins/buffers_test.cpp',
+  'plugins/faults_test.cpp',
+  'plugins/life_cycle_test.cpp',
   'plugins/main_job_test.cpp',
   'plugins/ordering_test.cpp',
+  'plugins/property_test.cpp',
+  'plugins/refusals_test.cpp',
   'plugins/streaming_test.cpp',
   'plugins/tracer_test.cpp',
   'plugins/upload_test.cpp',
+  'plugins/video_test.cpp',
   'support/fixture.cpp',
   'support/main.cpp',
   get_option('b_sanitize') == 'thread' ? 'support/tsan_glib.cpp' : [],
-  dependencies: [support, gtest, gst_check, json],
+  dependencies: [support, gtest, gst_check, json, dependency('gstreamer-controller-1.0', include_type: 'system')],
   # Optimising the assertions would triple the time that the suite takes to build.
   override_options: ['optimization=1'],
 )
@@ -47,5 +54,6 @@ suite_env.append('PATH', meson.project_build_root() / 'examples')
 test('suite', suite, depends: plugins, env: suite_env, timeout: 0)
 
 if nvcc.found()
+  executable('cudachunk-scenario', 'scenario.cpp', dependencies: support)
   subdir('bench')
 endif

@@ -59,6 +59,7 @@ inline constexpr std::array<SampleInfo, 16> kSampleTypes{{
   return kSampleTypes.at(static_cast<std::size_t>(type));
 }
 
+/// Takes the names above and the usual other spellings, such as f32, F32LE, float and cs16.
 [[nodiscard]] std::optional<SampleType> parse_sample_type(std::string_view text);
 
 /// All the names, separated by commas.

@@ -33,6 +33,7 @@ element_sources = files(
   'upload/file_puller.cpp',
   'upload/frames.cpp',
   'upload/gatherer.cpp',
+  'upload/sniffer.cpp',
   'upload/stamps.cpp',
   'upload/upload_caps.cpp',
   'upload/upload_settings.cpp',

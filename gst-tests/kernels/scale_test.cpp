@@ -115,6 +115,14 @@ TEST_P(ScaleKernel, RoundsHalfToEvenAndSaturates) {
               ElementsAre(0x4000, 0x7c00));
 }
 
+TEST_P(ScaleKernel, KeepsDenormalsWhateverTheCallersMode) {
+#ifdef __SSE__
+  constexpr unsigned kFlushDenormals = 0x8040;
+  __builtin_ia32_ldmxcsr(__builtin_ia32_stmxcsr() | kFlushDenormals);
+#endif
+  EXPECT_THAT(Bench{probe}.run<std::uint32_t>({3}, SampleType::kFloat32, 2), ElementsAre(6));
+}
+
 TEST_P(ScaleKernel, WholeFactorsAreExactFor64Bits) {
   Bench bench{probe};
   constexpr std::int64_t kOdd = (std::int64_t{1} << 60) + 1;

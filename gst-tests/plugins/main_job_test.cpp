@@ -22,8 +22,7 @@ TEST_P(MainJob, DoublesFilesOfAnyLength) {
                       probe};
     ASSERT_EQ(pipeline.run(), "");
     pipeline.set_state(GST_STATE_NULL);
-    EXPECT_EQ(difference(files.read("out.f32"), scaled(input, SampleType::kFloat32, 2)), "")
-        << count;
+    EXPECT_EQ(difference(files.read("out.f32"), doubled(input)), "") << count;
   }
 }
 
@@ -32,7 +31,7 @@ TEST_P(MainJob, StreamsMoreThanFitsInBoundedMemory) {
   const std::size_t total = on_gpu() ? probe->memory_bytes() + 4 * kBound : kBound + 32 * kMiB;
   // A prime length, so that every chunk starts somewhere else in the pattern.
   const Bytes pattern = random_floats(4'000'037);
-  const Bytes expected = scaled(pattern, SampleType::kFloat32, 2);
+  const Bytes expected = doubled(pattern);
   std::size_t checked = 0;
   std::string wrong;
   Rig rig{main_job(), probe, "", [&](GstBuffer* buffer) {

@@ -19,34 +19,26 @@ Bytes chunks(std::size_t count) { return random_floats(count * kChunk / sizeof(f
 TEST_P(Ordering, TheKernelWaitsForALateUpload) {
   probe->delay("up", kLate);
   const Bytes input = chunks(8);
-  EXPECT_EQ(
-      difference(through(main_job(kUpload), input, kChunk), scaled(input, SampleType::kFloat32, 2)),
-      "");
+  EXPECT_EQ(difference(through(main_job(kUpload), input, kChunk), doubled(input)), "");
 }
 
 TEST_P(Ordering, TheDownloadWaitsForALateKernel) {
   probe->delay("scale", kLate);
   const Bytes input = chunks(8);
-  EXPECT_EQ(
-      difference(through(main_job(kUpload), input, kChunk), scaled(input, SampleType::kFloat32, 2)),
-      "");
+  EXPECT_EQ(difference(through(main_job(kUpload), input, kChunk), doubled(input)), "");
 }
 
 TEST_P(Ordering, ADeviceBlockIsNotReusedBeforeALateDownload) {
   probe->delay("down", kLate);
   const Bytes input = chunks(8);
-  EXPECT_EQ(
-      difference(through(main_job(kUpload), input, kChunk), scaled(input, SampleType::kFloat32, 2)),
-      "");
+  EXPECT_EQ(difference(through(main_job(kUpload), input, kChunk), doubled(input)), "");
 }
 
 TEST_P(Ordering, TheSinkGetsOnlyFinishedCopies) {
   probe->delay("down", kLate);
   const Bytes input = chunks(4);
   Bytes seen;
-  Rig rig{main_job(kUpload, "factor=1"), probe, "", [&](GstBuffer* buffer) {
-            std::ranges::copy(bytes_of(buffer), std::back_inserter(seen));
-          }};
+  Rig rig{main_job(kUpload, "factor=1"), probe, "", append_to(seen)};
   rig.source.push(input, kChunk);
   ASSERT_EQ(rig.end(), "");
   EXPECT_EQ(difference(seen, input), "");
@@ -72,12 +64,10 @@ TEST_P(Ordering, ABranchDoesNotOverwriteWhatALateBranchReads) {
               "t. ! queue ! identity sleep-time=2000 ! cudachunkscale ! cudadownload",
           probe};
   Bytes plain;
-  rig.pipeline.on_buffer("plain", [&](GstBuffer* buffer) {
-    std::ranges::copy(bytes_of(buffer), std::back_inserter(plain));
-  });
+  rig.pipeline.on_buffer("plain", append_to(plain));
   const Bytes input = chunks(6);
   rig.source.push(input, kChunk);
-  EXPECT_EQ(difference(bytes_of(rig.finish()), scaled(input, SampleType::kFloat32, 2)), "");
+  EXPECT_EQ(difference(bytes_of(rig.finish()), doubled(input)), "");
   EXPECT_EQ(difference(plain, input), "");
 }
 
@@ -90,7 +80,7 @@ TEST_P(Ordering, NoStageWaitsOnTheHostForAnother) {
   EXPECT_EQ(rig.pipeline.stat("up", "chunks"), 0U);
   EXPECT_EQ(rig.arrived(), 0U);
   probe->release();
-  EXPECT_EQ(difference(bytes_of(rig.finish()), scaled(input, SampleType::kFloat32, 2)), "");
+  EXPECT_EQ(difference(bytes_of(rig.finish()), doubled(input)), "");
 }
 
 TEST_P(Ordering, EosWaitsForTheWorkOfEveryStage) {

@@ -17,16 +17,12 @@ CUDACHUNK_TEST_SUITE(Streaming);
 struct Player {
   Player(const std::string& source, std::shared_ptr<Device> device)
       : pipeline{source + " ! " + main_job() + " ! fakesink name=sink", std::move(device)} {
-    pipeline.on_buffer("sink", [this](GstBuffer* buffer) {
-      std::ranges::copy(bytes_of(buffer), std::back_inserter(output));
-    });
+    pipeline.on_buffer("sink", append_to(output));
   }
 
   Bytes output;
   Pipeline pipeline;
 };
-
-Bytes doubled(ByteView input) { return scaled(input, SampleType::kFloat32, 2); }
 
 TEST_P(Streaming, APlainFileIsReadInWholeChunksWithoutStaging) {
   const Scratch files;

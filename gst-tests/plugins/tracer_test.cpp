@@ -120,7 +120,7 @@ TEST(TracerOutput, NamesStayText) {
 }
 
 TEST(TracerOutput, MemoryDoesNotGrowWithTheRun) {
-  if (mallinfo2().uordblks == 0) GTEST_SKIP() << "A sanitizer has replaced malloc";
+  if (kSanitized) GTEST_SKIP() << "A sanitizer has replaced malloc";
   const Scratch files;
   told_during([&] {
     const Recorder recorder{{.file = "/dev/null", .svg = files.path("t.svg")}};

@@ -8,13 +8,6 @@ namespace {
 
 CUDACHUNK_TEST_SUITE(Upload);
 
-std::vector<std::size_t> sizes_of(const std::vector<BufferPtr>& buffers) {
-  std::vector<std::size_t> sizes(buffers.size());
-  std::ranges::transform(buffers, sizes.begin(),
-                         [](const BufferPtr& buffer) { return gst_buffer_get_size(buffer.get()); });
-  return sizes;
-}
-
 TEST_P(Upload, SplitsIntoWholeItemsAndAShortLastChunk) {
   Rig rig{main_job("type=int16 dims=5,10 chunk-size=350"), probe};
   rig.source.push(random_bytes(800), 800);
@@ -39,7 +32,7 @@ TEST_P(Upload, GathersOnlyWhileSomethingIsInFlight) {
   // No EOS, and max-delay is far off: the rest leaves because the pipeline has run dry.
   const auto output = rig.take(input.size());
   EXPECT_THAT(sizes_of(output), ElementsAre(400, 4000, 4000, 400));
-  EXPECT_EQ(difference(bytes_of(output), scaled(input, SampleType::kFloat32, 2)), "");
+  EXPECT_EQ(difference(bytes_of(output), doubled(input)), "");
 }
 
 TEST_P(Upload, GatheredDataLeavesAfterMaxDelayThoughWorkIsInFlight) {
@@ -107,7 +100,7 @@ TEST_P(Upload, GivesBuffersBackToASourceThatWaitsForThem) {
     gst_buffer_fill(buffer, 0, &input[at], 600);
     rig.source.push(BufferPtr{buffer});
   }
-  EXPECT_EQ(difference(bytes_of(rig.finish()), scaled(input, SampleType::kFloat32, 2)), "");
+  EXPECT_EQ(difference(bytes_of(rig.finish()), doubled(input)), "");
   gst_buffer_pool_set_active(pool.get(), FALSE);
 }
 

@@ -1,5 +1,6 @@
 #include "gst-tests/support/data.hpp"
 
+#include <algorithm>
 #include <atomic>
 #include <random>
 #include <stdexcept>
@@ -8,7 +9,11 @@ namespace cudachunk::test {
 
 Bytes random_bytes(std::size_t size) {
   static std::atomic<std::uint64_t> seed{1};
-  std::mt19937_64 random{seed++};
+  return random_bytes(size, seed++);
+}
+
+Bytes random_bytes(std::size_t size, std::uint64_t seed) {
+  std::mt19937_64 random{seed};
   Bytes bytes(size + sizeof(std::uint64_t));
   for (std::size_t at = 0; at < size; at += sizeof(std::uint64_t)) {
     const std::uint64_t word = random();
@@ -49,6 +54,20 @@ Bytes bytes_of(const std::vector<BufferPtr>& buffers) {
     all.insert(all.end(), mapped.bytes().begin(), mapped.bytes().end());
   }
   return all;
+}
+
+std::vector<std::size_t> sizes_of(const std::vector<BufferPtr>& buffers) {
+  std::vector<std::size_t> sizes(buffers.size());
+  std::ranges::transform(buffers, sizes.begin(),
+                         [](const BufferPtr& buffer) { return gst_buffer_get_size(buffer.get()); });
+  return sizes;
+}
+
+std::function<void(GstBuffer*)> append_to(Bytes& bytes) {
+  return [&bytes](GstBuffer* buffer) {
+    const Mapped mapped{buffer};
+    bytes.insert(bytes.end(), mapped.bytes().begin(), mapped.bytes().end());
+  };
 }
 
 Mapped::Mapped(GstBuffer* buffer, GstMapFlags flags) : buffer_{buffer} {

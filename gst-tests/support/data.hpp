@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <cstring>
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -18,6 +19,7 @@ inline constexpr std::size_t kMiB = kKiB * kKiB;
 
 /// Every call gives other data, so that stale memory cannot pass for a result.
 [[nodiscard]] Bytes random_bytes(std::size_t size);
+[[nodiscard]] Bytes random_bytes(std::size_t size, std::uint64_t seed);
 /// Finite float32 values.
 [[nodiscard]] Bytes random_floats(std::size_t count);
 
@@ -39,6 +41,10 @@ template <class T>
 [[nodiscard]] BufferPtr buffer_over(ByteView bytes);
 [[nodiscard]] Bytes bytes_of(GstBuffer* buffer);
 [[nodiscard]] Bytes bytes_of(const std::vector<BufferPtr>& buffers);
+[[nodiscard]] std::vector<std::size_t> sizes_of(const std::vector<BufferPtr>& buffers);
+
+/// A sink's handler that collects all bytes.
+[[nodiscard]] std::function<void(GstBuffer*)> append_to(Bytes& bytes);
 
 /// A buffer's bytes, without a copy.
 class Mapped {

@@ -1,5 +1,6 @@
 #include "gst-tests/support/fixture.hpp"
 
+#include <cfenv>
 #include <thread>
 #include <utility>
 
@@ -70,6 +71,8 @@ std::string Rig::output_caps() const {
 
 void OnEachBackend::SetUp() {
   if (on_gpu() && !has_gpu()) GTEST_SKIP() << "No GPU";
+  // GStreamer's audio unpacking leaves denormals flushed, which would spoil the reference.
+  ASSERT_EQ(std::fesetenv(FE_DFL_ENV), 0);
   probe = new_probe();
 }
 

@@ -24,6 +24,12 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using Call = ProbeDevice::Call;
 
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+inline constexpr bool kSanitized = true;
+#else
+inline constexpr bool kSanitized = false;
+#endif
+
 /// The three stages, named "up", "scale" and "down", with extra properties for the first two.
 [[nodiscard]] std::string main_job(const std::string& upload = "", const std::string& scale = "");
 

@@ -9,7 +9,10 @@ namespace cudachunk::test {
 class ProbeDevice::ProbeEvent final : public Event {
  public:
   ProbeEvent(ProbeDevice& probe, Timing timing)
-      : probe_{probe}, real_{probe.real_->make_event(timing)} {}
+      : probe_{probe}, real_{probe.real_->make_event(timing)} {
+    ++probe_.live_handles_;
+  }
+  ~ProbeEvent() override { --probe_.live_handles_; }
 
   static Event& real(const Event& event) { return *static_cast<const ProbeEvent&>(event).real_; }
 
@@ -31,7 +34,10 @@ class ProbeDevice::ProbeEvent final : public Event {
 class ProbeDevice::ProbeStream final : public Stream {
  public:
   ProbeStream(ProbeDevice& probe, std::string_view name)
-      : probe_{probe}, name_{name}, real_{probe.real_->make_stream(name)} {}
+      : probe_{probe}, name_{name}, real_{probe.real_->make_stream(name)} {
+    ++probe_.live_handles_;
+  }
+  ~ProbeStream() override { --probe_.live_handles_; }
 
   void copy(std::byte* to, const std::byte* from, std::size_t bytes) override {
     probe_.note(Call::kCopy);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <array>
+#include <atomic>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -53,6 +53,8 @@ class ProbeDevice final : public Device {
 
   [[nodiscard]] std::size_t count(Call call) const;
   [[nodiscard]] Usage usage(Space space) const;
+  /// Streams and events that exist.
+  [[nodiscard]] std::size_t live_handles() const noexcept { return live_handles_; }
 
   [[nodiscard]] Backend backend() const noexcept override { return real_->backend(); }
   [[nodiscard]] std::string name() const override { return real_->name(); }
@@ -72,6 +74,7 @@ class ProbeDevice final : public Device {
 
   std::shared_ptr<Device> real_;
   int* released_;  // Pinned, so that kernels see it.
+  std::atomic<std::size_t> live_handles_{0};
   mutable std::mutex mutex_;
   std::map<std::string, std::chrono::nanoseconds> delays_;
   std::minstd_rand random_{std::random_device{}()};

@@ -9,6 +9,9 @@
 namespace cudachunk::test {
 
 [[nodiscard]] Bytes scaled(ByteView input, SampleType type, double factor);
+[[nodiscard]] inline Bytes doubled(ByteView floats) {
+  return scaled(floats, SampleType::kFloat32, 2);
+}
 
 /// `level`, scaled about `zero`, rounded half to even, and held between `low` and `high`.
 [[nodiscard]] long long scaled_level(long long level, long long zero, long long low, long long high,

@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <unistd.h>
 
+#include <cfenv>
 #include <condition_variable>
 #include <cstring>
 #include <deque>
@@ -81,6 +82,8 @@ class HostStream final : public Stream {
   std::condition_variable added_;
   std::deque<std::function<void()>> jobs_;
   std::jthread thread_{[this] {
+    // A thread inherits its maker's mode, and audio code often flushes denormals to zero.
+    static_cast<void>(std::fesetenv(FE_DFL_ENV));
     while (const auto job = next()) job();
   }};
 };

@@ -45,11 +45,15 @@ std::optional<SampleType> video_sample_type(const GstVideoInfo& video) {
 Format parse_format(const GstCaps* caps) {
   const GstStructure* structure = gst_caps_get_structure(caps, 0);
   if (gst_structure_has_name(structure, kAudioMedia)) {
-    if (GstAudioInfo audio; gst_audio_info_from_caps(&audio, caps)) return audio;
-    throw FormatError{
-        "Audio caps need format, layout, rate and channels, and a channel-mask beyond two "
-        "channels (0 for unpositioned ones). They are: " +
-        to_string(caps)};
+    // GstAudioInfo insists on the positions of more than two channels, which no stage needs.
+    const CapsPtr unpositioned{gst_caps_copy(caps)};
+    if (!gst_structure_has_field(structure, "channel-mask")) {
+      gst_caps_set_simple(unpositioned.get(), "channel-mask", GST_TYPE_BITMASK, guint64{0},
+                          nullptr);
+    }
+    if (GstAudioInfo audio; gst_audio_info_from_caps(&audio, unpositioned.get())) return audio;
+    throw FormatError{"Audio caps need format, layout, rate and channels. They are: " +
+                      to_string(caps)};
   }
   if (gst_structure_has_name(structure, kVideoMedia)) {
     if (GstVideoInfo video; gst_video_info_from_caps(&video, caps)) return video;

@@ -15,6 +15,17 @@ CapsPtr intersect(GstCaps* preferred, GstCaps* other) {
   return CapsPtr{gst_caps_intersect_full(preferred, other, GST_CAPS_INTERSECT_FIRST)};
 }
 
+// A tee passes a query on only until one branch answers it. So the drain query is followed by
+// one that waits its turn everywhere in the same way, but that nobody answers.
+void drain_every_branch(GstPad* src_pad) {
+  constexpr auto kUnanswered = static_cast<GstQueryType>(
+      GST_QUERY_MAKE_TYPE(0xcd0, GST_QUERY_TYPE_DOWNSTREAM | GST_QUERY_TYPE_SERIALIZED));
+  gst_pad_peer_query(src_pad, QueryPtr{gst_query_new_drain()}.get());
+  gst_pad_peer_query(src_pad, QueryPtr{gst_query_new_custom(
+                                           kUnanswered, gst_structure_new_empty("cudachunk-drain"))}
+                                  .get());
+}
+
 TrackOwner owner_of(GstElement* element) {
   ObjectPtr<GstObject> top{GST_OBJECT(gst_object_ref(element))};
   while (GstObject* parent = gst_object_get_parent(top.get())) top.reset(parent);
@@ -172,7 +183,7 @@ auto Stage::in_order(std::invoke_result_t<Body> on_flush, Body body) {
     return body();
   } catch (const ElementError&) {
     drain();
-    gst_pad_peer_query(src_pad_, QueryPtr{gst_query_new_drain()}.get());
+    drain_every_branch(src_pad_);
     if (interrupt_.raised()) return on_flush;
     throw;
   }

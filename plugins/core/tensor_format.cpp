@@ -125,8 +125,11 @@ std::size_t TensorFormat::item_bytes() const {
 
 std::vector<int> parse_dims(std::string_view text) {
   // Brackets and a last comma come with shapes pasted from caps or from Python.
-  std::string_view bare = trim(text, " \t\r\n()[]<>");
-  if (bare.ends_with(',')) bare.remove_suffix(1);
+  std::string bare{trim(text, " \t\r\n()[]<>")};
+  if (bare.ends_with(',')) bare.pop_back();
+  constexpr std::string_view kTimes = "×";
+  for (std::size_t at = 0; (at = bare.find(kTimes)) != std::string::npos;)
+    bare.replace(at, kTimes.size(), "x");
   auto dims = split_dims(bare, ",xX*");
   if (!dims) {
     throw SettingsError{"dims=\"" + std::string{text} +

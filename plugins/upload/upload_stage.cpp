@@ -10,6 +10,7 @@
 #include "plugins/core/element_type.hpp"
 #include "plugins/upload/feeder.hpp"
 #include "plugins/upload/file_puller.hpp"
+#include "plugins/upload/sniffer.hpp"
 #include "plugins/upload/upload_caps.hpp"
 #include "plugins/upload/upload_settings.hpp"
 
@@ -21,6 +22,12 @@ std::size_t read_size(std::size_t chunk_bytes) {
   constexpr std::size_t kLeast = std::size_t{1} << 20;
   constexpr std::size_t kMost = std::size_t{1} << 30;
   return std::min((kLeast + chunk_bytes - 1) / chunk_bytes * chunk_bytes, kMost);
+}
+
+bool starts_file(GstEvent* event) {
+  const GstSegment* segment = nullptr;
+  if (GST_EVENT_TYPE(event) == GST_EVENT_SEGMENT) gst_event_parse_segment(event, &segment);
+  return segment == nullptr || segment->start == 0;
 }
 
 // Negotiation and events. The data's path is the Feeder's.
@@ -69,6 +76,7 @@ class Upload final : public Stage, public Configurable<UploadSettings> {
     settings_.check_fits(settings_.chunk_bytes(format), *lane()->device());
 
     CapsPtr output = to_device_caps(untyped ? settings_.untyped_format().to_caps().get() : caps);
+    guessing_ = untyped && settings_.type.empty();
     if (caps_ && gst_caps_is_equal(caps_.get(), output.get())) return output;
     feeder_->refuse_stray_bytes("The caps changed after");
     feeder_->set_format(format);
@@ -112,12 +120,14 @@ class Upload final : public Stage, public Configurable<UploadSettings> {
     if (type == GST_EVENT_EOS) feeder_->refuse_stray_bytes("The input ended with");
     if (type == GST_EVENT_STREAM_START || type == GST_EVENT_SEGMENT) {
       feeder_->refuse_stray_bytes("A new segment began after");
+      sniffer_ = starts_file(event.get()) ? std::optional{Sniffer{}} : std::nullopt;
     }
     return Stage::stream_event(std::move(event));
   }
 
   GstFlowReturn chain(BufferPtr buffer) override {
     if (!caps_) assume_untyped();
+    if (guessing_ && sniffer_) sniffer_->check(buffer.get());
     const Track& track = feeder_->track();
     if (source_since_)
       track.report(
@@ -143,6 +153,8 @@ class Upload final : public Stage, public Configurable<UploadSettings> {
 
   UploadSettings settings_;  // As they were at the start.
   CapsPtr caps_;             // Of the output.
+  bool guessing_ = false;    // Nobody has said what the samples are.
+  std::optional<Sniffer> sniffer_;
   std::atomic<std::chrono::nanoseconds> delay_{};
   std::mutex feeder_mutex_;  // For wake(), the only call that can race with start and stop.
   std::unique_ptr<Feeder> feeder_;
