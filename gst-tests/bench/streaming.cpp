@@ -7,6 +7,7 @@
 #include <list>
 #include <numeric>
 #include <sstream>
+#include <utility>
 
 #include "gst-tests/bench/feed.hpp"
 #include "gst-tests/bench/sections.hpp"
@@ -40,12 +41,31 @@ std::istringstream torch_rates() {
   return std::istringstream{run_program({"env", "python3", script}).output};
 }
 
-// From the start of a new pipeline to its EOS. Its sink maps every buffer.
-double file_rate(const std::string& line, const std::function<void(ByteView)>& look) {
-  Pipeline pipeline{line + " ! fakesink name=sink"};
-  pipeline.on_buffer("sink", [&](GstBuffer* buffer) { look(Mapped{buffer}.bytes()); });
-  return rate_of(kGiB, [&] { require_same(line, pipeline.run()); });
-}
+// A line that reads a file of 1 GiB into a sink that maps every buffer.
+class Player {
+ public:
+  explicit Player(
+      const std::string& line, std::function<void(ByteView)> look = [](ByteView) {})
+      : pipeline_{line + " ! fakesink name=sink"} {
+    pipeline_.on_buffer(
+        "sink", [look = std::move(look)](GstBuffer* buffer) { look(Mapped{buffer}.bytes()); });
+  }
+
+  // The first pass starts the pipeline, and later ones seek back.
+  double pass() {
+    return rate_of(kGiB, [&] {
+      if (std::exchange(started_, true) &&
+          !gst_element_seek_simple(pipeline_.get(), GST_FORMAT_BYTES, GST_SEEK_FLAG_FLUSH, 0)) {
+        throw std::runtime_error{"Cannot seek"};
+      }
+      require_same("The file's pipeline", pipeline_.run());
+    });
+  }
+
+ private:
+  Pipeline pipeline_;
+  bool started_ = false;
+};
 
 }  // namespace
 
@@ -63,25 +83,31 @@ void bench_small(Yardstick& yardstick) {
 }
 
 void bench_file(Yardstick& /*yardstick*/) {
-  print_heading("A cached file of 1 GiB, start-up included", "GB/s");
+  print_heading("A cached file of 1 GiB", "GB/s");
   const Scratch scratch;
   const std::string source = "filesrc location=\"" + scratch.write("in.f32", heap_input()) + '"';
   const std::string ours = source + " ! " + kMainJob;
 
   std::size_t at = 0;
   std::string wrong;
-  file_rate(ours, [&](ByteView bytes) {
-    if (wrong.empty())
-      wrong = difference(bytes,
-                         scaled(heap_input().subspan(at, bytes.size()), SampleType::kFloat32, 2));
-    at += bytes.size();
-  });
+  Player{ours,
+         [&](ByteView bytes) {
+           if (wrong.empty())
+             wrong = difference(
+                 bytes, scaled(heap_input().subspan(at, bytes.size()), SampleType::kFloat32, 2));
+           at += bytes.size();
+         }}
+      .pass();
   require_same(ours, at == kGiB ? wrong : "it is short");
 
+  const std::string bare = source + " blocksize=4194304";
+  Player our_player{ours};
+  Player bare_player{bare};
   const auto rates =
-      medians({[&] { return file_rate(ours, [](ByteView) {}); },
-               [&] { return file_rate(source + " blocksize=4194304", [](ByteView) {}); }});
+      medians({[&] { return our_player.pass(); }, [&] { return bare_player.pass(); },
+               [&] { return Player{ours}.pass(); }, [&] { return Player{bare}.pass(); }});
   print_row("plain filesrc", rates[0], "4 MiB reads, no GPU", rates[1], Target{0.9});
+  print_row("the same, with start-up", rates[2], "4 MiB reads, no GPU", rates[3]);
 }
 
 void bench_many(Yardstick& /*yardstick*/) {

@@ -31,8 +31,8 @@ TEST_P(Runtime, FencesRecycleTheirEvents) {
   EXPECT_EQ(probe->count(Call::kMakeEvent), 1U);
 }
 
-TEST_P(Runtime, DeviceBlocksRotateThroughTheDepth) {
-  BlockPool pool{{probe, 3}, Space::kDevice};
+TEST_P(Runtime, DeviceBlocksRotateThroughOneMoreThanTheDepth) {
+  BlockPool pool{{probe, 2}, Space::kDevice};
   std::vector<std::byte*> seen(6);
   for (std::byte*& data : seen) data = pool.acquire(1000)->data();
   EXPECT_EQ(probe->count(Call::kAllocate), 3U);
@@ -43,7 +43,7 @@ TEST_P(Runtime, APoolLetsGoOfSizesNoLongerAskedFor) {
   BlockPool pool{{probe, 1}, Space::kDevice};
   for (std::size_t size = 4 * kMiB; size < 32 * kMiB; size += kMiB)
     static_cast<void>(pool.acquire(size));
-  EXPECT_LE(probe->usage(Space::kDevice).peak, (64 + 32) * kMiB);
+  EXPECT_LE(probe->usage(Space::kDevice).peak, (64 + 2 * 32) * kMiB);
 }
 
 TEST_P(Runtime, APoolSettlesThoughSizesVary) {

@@ -113,6 +113,25 @@ TEST_P(Upload, KeepsTheMediaTypeOnTheDevice) {
   EXPECT_NE(view_of(gst_buffer_peek_memory(output.at(0).get(), 0), Space::kDevice).block, nullptr);
 }
 
+TEST_P(Upload, AGatheredChunkSpansTheTimesAndOffsetsOfItsBuffers) {
+  probe->hold("up");
+  Rig rig{main_job("chunk-size=40 max-delay=60000000000"), probe};
+  for (guint64 i = 0; i < 11; ++i) {
+    BufferPtr buffer = buffer_of(random_floats(2));
+    buffer->pts = 100 * i;
+    buffer->duration = 100;
+    buffer->offset = 8 * i;
+    buffer->offset_end = 8 * i + 8;
+    rig.source.push(std::move(buffer));
+  }
+  probe->release();
+  std::vector<std::array<guint64, 4>> seen;
+  for (const BufferPtr& chunk : rig.finish())
+    seen.push_back({chunk->pts, chunk->duration, chunk->offset, chunk->offset_end});
+  EXPECT_THAT(seen, ElementsAre(ElementsAre(0, 100, 0, 8), ElementsAre(100, 500, 8, 48),
+                                ElementsAre(600, 500, 48, 88)));
+}
+
 TEST_P(Upload, ItsTypeSteersNegotiation) {
   Pipeline pipeline{
       "audiotestsrc num-buffers=2 ! audioconvert ! cudaupload type=float32 ! fakesink "

@@ -123,8 +123,9 @@ BlockPool::BlockPool(Placement placement, Space space)
 BlockPtr BlockPool::acquire(std::size_t bytes) {
   const std::size_t capacity = size_class(bytes);
   // Device blocks come back while still in use, so reusing the newest would put each chunk
-  // behind the one before. Pinned blocks come back idle, and the newest may still be in cache.
-  auto block = space_ == Space::kDevice ? shelf_->take_oldest(capacity, placement_.depth)
+  // behind the one before. A stage runs one chunk ahead of a full neighbour, hence the extra one.
+  // Pinned blocks come back idle, and the newest may still be in cache.
+  auto block = space_ == Space::kDevice ? shelf_->take_oldest(capacity, placement_.depth + 1)
                                         : shelf_->take_newest(capacity);
   if (!block) {
     shelf_->take_outgrown(capacity, kOutgrownBytes);

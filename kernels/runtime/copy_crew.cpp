@@ -23,7 +23,7 @@ constexpr std::size_t kWorthSharing = std::size_t{512} << 10;
 constexpr auto kLinger = 200us;
 
 // Memory bandwidth is exhausted by then.
-constexpr int kMostThreads = 12;
+constexpr int kMostThreads = 16;
 
 void run(const HostCopy& copy, std::size_t offset, std::size_t bytes) {
   if (copy.from == nullptr) {
@@ -87,10 +87,10 @@ std::shared_ptr<CopyCrew> CopyCrew::shared() {
   const std::scoped_lock lock{mutex};
   auto crew = current.lock();
   if (!crew) {
-    // A quarter of the processors is left to sources and sinks, and the caller is a worker too.
+    // An eighth of the processors is left to sources and sinks, and the caller is a worker too.
     const int processors = usable_processors();
     current = crew =
-        std::make_shared<CopyCrew>(std::min(processors - processors / 4, kMostThreads) - 1);
+        std::make_shared<CopyCrew>(std::min(processors - processors / 8, kMostThreads) - 1);
   }
   return crew;
 }

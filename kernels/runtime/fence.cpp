@@ -66,7 +66,7 @@ struct Fence::Record : Immovable {
 
 Clock::duration nap_after(Clock::duration waited) noexcept {
   // Oversleeping by an eighth keeps short waits prompt and long ones nearly free.
-  return std::clamp<Clock::duration>(waited / 8, 20us, 2ms);
+  return std::clamp<Clock::duration>(waited / 8, 50us, 2ms);
 }
 
 bool Fence::reached() const {
@@ -84,7 +84,8 @@ bool Fence::wait(const Interrupt& interrupt, Urgency urgency) const {
   while (!reached()) {
     const auto waited = Clock::now() - start;
     if (urgency == Urgency::kSpinFirst && waited < kSpin) {
-      std::this_thread::yield();
+      // Asking without a pause would keep the driver's lock from the thread that enqueues.
+      for (const auto until = Clock::now() + 2us; Clock::now() < until;) std::this_thread::yield();
       continue;
     }
     if (!precise) precise.emplace();

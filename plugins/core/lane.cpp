@@ -66,10 +66,16 @@ bool Lane::wait_until(std::size_t count, const Interrupt& interrupt) {
 std::size_t Lane::retire() {
   std::vector<Flight> landed;  // Outlives the lock: releasing a buffer runs its owner's code.
   const std::scoped_lock lock{mutex_};
-  while (!flights_.empty() && flights_.front().end.reached()) {
-    stopwatch_.count(flights_.front().lap, flights_.front().bytes, stats_);
-    landed.push_back(std::move(flights_.front()));
-    flights_.pop_front();
+  if (failure_) std::rethrow_exception(failure_);
+  try {
+    while (!flights_.empty() && flights_.front().end.reached()) {
+      stopwatch_.count(flights_.front().lap, flights_.front().bytes, stats_);
+      landed.push_back(std::move(flights_.front()));
+      flights_.pop_front();
+    }
+  } catch (...) {
+    failure_ = std::current_exception();  // Whichever thread met it, EOS must not get past it.
+    throw;
   }
   return flights_.size();
 }

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <deque>
+#include <exception>
 #include <functional>
 #include <memory>
 #include <mutex>
@@ -62,9 +63,10 @@ class Lane : Immovable {
   std::shared_ptr<Device> device_;
   Track track_;
   Stopwatch stopwatch_;
-  mutable std::mutex mutex_;  // Guards the next two, and the stopwatch's counting.
+  mutable std::mutex mutex_;  // Guards the next three, and the stopwatch's counting.
   std::deque<Flight> flights_;
   Stats stats_;
+  std::exception_ptr failure_;
   FencedStream stream_;  // Last, so that it ends its work before the flights let go of memory.
 };
 

@@ -276,7 +276,7 @@ bool Stage::push_event(EventPtr event) {
 
 bool Stage::may_end() {
   const auto current = lane();
-  if (interrupt_.raised() || (current && !current->wait_until(0, interrupt_))) return false;
+  if ((current && !current->wait_until(0, interrupt_)) || interrupt_.raised()) return false;
   const GstFlowReturn flow = flow_;
   const bool refused = flow == GST_FLOW_NOT_LINKED || flow < GST_FLOW_EOS;
   // Upstream had finished before the last push failed, so nobody else will say so. With

@@ -12,7 +12,7 @@ void Input::Unmapper::operator()(GstMapInfo* map) const noexcept {
   delete map;
 }
 
-Input::Input(BufferPtr buffer, const Device& device) : buffer_{std::move(buffer)} {
+Input::Input(BufferPtr buffer, Backend backend) : buffer_{std::move(buffer)} {
   for (guint i = 0; i < gst_buffer_n_memory(buffer_.get()); ++i) {
     GstMemory* memory = gst_buffer_peek_memory(buffer_.get(), i);
     if (memory->size == 0) continue;
@@ -22,8 +22,7 @@ Input::Input(BufferPtr buffer, const Device& device) : buffer_{std::move(buffer)
     }
     const BlockPtr block = view_of(memory, Space::kPinned).block;
     size_ += map->size;
-    mappings_.push_back(
-        {std::move(map), block && block->placement().device->backend() == device.backend()});
+    mappings_.push_back({std::move(map), block && block->placement().device->backend() == backend});
   }
 }
 

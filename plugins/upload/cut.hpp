@@ -31,8 +31,8 @@ struct Cut {
 /// because mapping the buffer would merge them in a copy.
 class Input : Immovable, public std::enable_shared_from_this<Input> {
  public:
-  /// Memory counts as pinned if it is pinned for `device`.
-  Input(BufferPtr buffer, const Device& device);
+  /// Memory counts as pinned if that back end pinned it.
+  Input(BufferPtr buffer, Backend backend);
 
   [[nodiscard]] GstBuffer* buffer() const noexcept { return buffer_.get(); }
   [[nodiscard]] std::size_t size() const noexcept { return size_; }

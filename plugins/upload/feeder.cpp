@@ -19,7 +19,7 @@ constexpr Clock::duration kHandOver = 300us;
 // How long a source must be silent before we suspect that it waits for a buffer that we hold.
 constexpr Clock::duration kStarved = 500us;
 // The second thread has nothing urgent, and each of its wake-ups costs processor time.
-constexpr Clock::duration kShortestNap = 50us;
+constexpr Clock::duration kShortestNap = 100us;
 
 }  // namespace
 
@@ -31,7 +31,11 @@ Feeder::Feeder(UploadSettings settings, std::shared_ptr<Lane> lane, const Interr
       placement_{lane_->device(), static_cast<std::size_t>(settings_.depth)},
       interrupt_{interrupt},
       push_{std::move(push)},
-      gatherer_{format_, settings_.chunk_bytes(format_)} {}
+      gatherer_{new_gatherer()} {}
+
+Gatherer Feeder::new_gatherer() const {
+  return {format_, settings_.chunk_bytes(format_), placement_.device->backend(), allocator()};
+}
 
 Clock::duration Feeder::delay(const Format& format) const {
   return is_gathered(format) ? max_delay_ : std::min(max_delay_, kHandOver);
@@ -42,16 +46,17 @@ Clock::duration Feeder::delay(const Format& format) const {
 void Feeder::set_format(const Format& format) {
   const std::scoped_lock lock{send_mutex_, mutex_};
   format_ = format;
-  gatherer_ = Gatherer{format, settings_.chunk_bytes(format)};
+  gatherer_ = new_gatherer();
   staged_.reset();  // Only if a flush cut the drain short.
   staged_deadline_.reset();
   sending_ = false;
 }
 
 GstFlowReturn Feeder::feed(BufferPtr buffer) {
-  const auto input = std::make_shared<Input>(std::move(buffer), *placement_.device);
-  if (input->size() != 0 && is_gathered(format_)) return gather(input);
+  if (is_gathered(format_) && gst_buffer_get_size(buffer.get()) != 0)
+    return gather(std::move(buffer));
 
+  const auto input = std::make_shared<Input>(std::move(buffer), placement_.device->backend());
   const std::scoped_lock sending{send_mutex_};
   if (input->size() == 0) {
     const GstFlowReturn flow = send_all();
@@ -63,17 +68,17 @@ GstFlowReturn Feeder::feed(BufferPtr buffer) {
   return flow;
 }
 
-GstFlowReturn Feeder::gather(std::shared_ptr<const Input> input) {
+GstFlowReturn Feeder::gather(BufferPtr buffer) {
   std::unique_lock lock{mutex_};
-  if (!gatherer_.continues(input->buffer())) {
-    const bool restarts = gatherer_.restarts(input->buffer());
+  if (!gatherer_.continues(buffer.get())) {
+    const bool restarts = gatherer_.restarts(buffer.get());
     lock.unlock();
     if (drain() == GST_FLOW_FLUSHING) return GST_FLOW_FLUSHING;
     if (restarts) refuse_stray_bytes("A discontinuity followed");
     lock.lock();
   }
   const bool first = !gatherer_.has_unit();
-  gatherer_.add(std::move(input), Clock::now());
+  gatherer_.add(std::move(buffer), Clock::now());
   const bool full = gatherer_.has_chunk();
   // Asking the device costs more than a small buffer does, so only the first of a chunk asks.
   const bool at_once = max_delay_ == 0ns || (first && gatherer_.has_unit() && idle());
@@ -222,7 +227,7 @@ void Feeder::tend() {
   } else if (deadline()) {
     return;
   } else if (gatherer_.borrows()) {
-    if (Clock::now() - gatherer_.newest() >= kStarved) gatherer_.stop_borrowing(*placement_.device);
+    if (Clock::now() - gatherer_.newest() >= kStarved) gatherer_.stop_borrowing();
   } else if (landed && last_sent_at_ == sent_at) {
     roused_ = false;
   }

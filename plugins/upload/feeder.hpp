@@ -47,7 +47,8 @@ class Feeder : Immovable {
   void wake();
 
  private:
-  GstFlowReturn gather(std::shared_ptr<const Input> input);
+  [[nodiscard]] Gatherer new_gatherer() const;
+  GstFlowReturn gather(BufferPtr buffer);
 
   // These need send_mutex_.
   GstFlowReturn send_chunks();
