@@ -77,7 +77,8 @@ TEST_P(LifeCycle, EachBufferMatchesItsCapsThroughAHundredChanges) {
   }
   ASSERT_EQ(rig.end(), "");
   EXPECT_EQ(seen, sent);
-  EXPECT_LE(probe->usage(Space::kDevice).peak, 8 * kMiB);
+  // Five blocks of each size up to 1 MiB, against 18 MiB that went through.
+  EXPECT_LE(probe->usage(Space::kDevice).peak, 10 * kMiB);
   EXPECT_LE(probe->usage(Space::kPinned).peak, 24 * kMiB);
 }
 

@@ -137,8 +137,13 @@ void Stage::run_task() noexcept {
 }
 
 void Stage::fail() noexcept {
-  // The stage's other thread may meet the same fault; the first report names the cause.
-  if (!failed_.exchange(true)) post_current_exception(element_);
+  {
+    // The stage's other thread may meet the same fault. It must not return an error upstream
+    // before the cause is on the bus, or the source's vague message would come first.
+    const std::scoped_lock lock{failure_mutex_};
+    if (!failed_) post_current_exception(element_);
+    failed_ = true;
+  }
   halt();
 }
 

@@ -128,6 +128,7 @@ class Stage : Immovable {
   Task task_;
 
   Interrupt interrupt_;
+  std::recursive_mutex failure_mutex_;  // Held while posting; a bus handler may call back.
   std::atomic<bool> failed_{false};
   std::atomic<GstFlowReturn> flow_{GST_FLOW_OK};  // Of the latest push.
   std::atomic<bool> flow_reported_{false};        // Upstream has been told of a bad one.
