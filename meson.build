@@ -39,6 +39,7 @@ gtest = dependency('gmock', required: get_option('tests'), include_type: 'system
 gst_check = dependency('gstreamer-check-1.0', required: get_option('tests'), include_type: 'system')
 json = dependency('nlohmann_json', required: get_option('tests'), include_type: 'system')
 if gtest.found() and gst_check.found() and json.found()
+  tsan_glib = get_option('b_sanitize') == 'thread' ? files('gst-tests/support/tsan_glib.cpp') : []
   subdir('examples')
   subdir('gst-tests')
 endif

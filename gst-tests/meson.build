@@ -43,7 +43,7 @@ suite = executable('cudachunk-tests',
   'plugins/video_test.cpp',
   'support/fixture.cpp',
   'support/main.cpp',
-  get_option('b_sanitize') == 'thread' ? 'support/tsan_glib.cpp' : [],
+  tsan_glib,
   dependencies: [support, gtest, gst_check, json, dependency('gstreamer-controller-1.0', include_type: 'system')],
   # Optimising the assertions would triple the time that the suite takes to build.
   override_options: ['optimization=1'],

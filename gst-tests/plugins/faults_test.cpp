@@ -101,6 +101,16 @@ TEST_P(Faults, AFailingSinkIsTheFirstError) {
   }
 }
 
+TEST_P(Faults, ASinkThatFailsWithoutAWordIsStillAnError) {
+  probe->delay("down", 20ms);
+  Pipeline pipeline{"fakesrc sizetype=fixed filltype=zero num-buffers=1 ! " + main_job() +
+                        " ! appsink name=sink emit-signals=true",
+                    probe};
+  g_signal_connect(pipeline["sink"], "new-sample",
+                   G_CALLBACK(+[](GstElement*, gpointer) { return GST_FLOW_ERROR; }), nullptr);
+  EXPECT_THAT(failure_of(pipeline), HasSubstr("reason error"));
+}
+
 TEST_P(Faults, AnUnlinkedOutputIsAnErrorThoughTheInputHasEnded) {
   probe->delay("down", 20ms);
   Pipeline pipeline{"fakesrc sizetype=fixed filltype=zero num-buffers=1 ! " + main_job(), probe};

@@ -134,6 +134,27 @@ TEST_P(Refusals, StrayBytesWaitForEveryBranch) {
   EXPECT_EQ(rig.arrived(), 8U);
 }
 
+TEST_P(Refusals, AnErrorComesThoughABranchNeverPrerolls) {
+  Pipeline pipeline{
+      "fakesrc num-buffers=1 sizetype=fixed sizemax=9 filltype=zero ! cudaupload ! tee name=t ! "
+      "cudadownload ! fakesink "
+      "t. ! valve drop=true drop-mode=forward-sticky-events ! cudadownload ! fakesink",
+      probe};
+  EXPECT_THAT(pipeline.run(), HasSubstr("1 stray byte,"));
+}
+
+TEST_P(Refusals, AnItemCutShortBecauseDownstreamEndedIsNoError) {
+  Pipeline pipeline{"fakesrc sizetype=fixed sizemax=1009 filltype=zero ! " +
+                        main_job("dims=1000 chunk-size=4000") + " ! fakesink num-buffers=2",
+                    probe};
+  EXPECT_EQ(pipeline.run(), "");
+}
+
+TEST_P(Refusals, UntypedBytesIntoAnAudioElementNameTheRemedy) {
+  Pipeline pipeline{"fakesrc sizetype=fixed ! " + main_job() + " ! audioconvert ! fakesink", probe};
+  EXPECT_THAT(pipeline.run(), HasSubstr("rawaudioparse or rawvideoparse before cudaupload"));
+}
+
 TEST_P(Refusals, AStageOnSystemMemoryAsksForCudaupload) {
   EXPECT_THROW(Pipeline{"audiotestsrc ! cudachunkscale ! fakesink"}, std::runtime_error);
   Pipeline pipeline{"fakesrc sizetype=fixed ! cudachunkscale ! cudadownload ! fakesink", probe};
@@ -142,7 +163,7 @@ TEST_P(Refusals, AStageOnSystemMemoryAsksForCudaupload) {
 
 TEST(Launch, StrayBytesAreReportedAfterAllElseIsInTheFile) {
   const Scratch files;
-  // Pulled and pushed; less than a sample, one buffer, and several chunks.
+  // Large and small reads; less than a sample, one buffer, and several chunks.
   for (const char* source : {"blocksize=4096", "num-buffers=100000"}) {
     for (const std::size_t count : {0, 5, 2'500'000}) {
       Bytes input = random_floats(count + 1);

@@ -1,4 +1,4 @@
-// Files in pull mode, latency, and threads that must sleep.
+// Files, latency, and threads that must sleep.
 
 #include <sys/stat.h>
 
@@ -27,10 +27,14 @@ struct Player {
 TEST_P(Streaming, APlainFileIsReadInWholeChunksWithoutStaging) {
   const Scratch files;
   const Bytes input = random_floats(3 * kMiB);
-  Player player{"filesrc location=" + files.write("in", input), probe};
+  Player player{"filesrc name=file location=" + files.write("in", input), probe};
   ASSERT_EQ(player.pipeline.run(), "");
   EXPECT_EQ(difference(player.output, doubled(input)), "");
   EXPECT_EQ(probe->count(Call::kCopy), 6U);
+  player.pipeline.set_state(GST_STATE_NULL);
+  guint blocksize = 0;
+  g_object_get(player.pipeline["file"], "blocksize", &blocksize, nullptr);
+  EXPECT_EQ(blocksize, 4096U);
 }
 
 TEST_P(Streaming, NumBuffersStillCountsBlocks) {
@@ -41,7 +45,7 @@ TEST_P(Streaming, NumBuffersStillCountsBlocks) {
   EXPECT_EQ(difference(player.output, doubled(ByteView{input}.first(3 * 4096))), "");
 }
 
-TEST_P(Streaming, ANamedPipeIsOpenedOnlyOnce) {
+TEST_P(Streaming, ANamedPipeIsReadAsItComes) {
   const Scratch files;
   ASSERT_EQ(mkfifo(files.path("pipe").c_str(), 0600), 0);
   const Bytes input = random_floats(100'000);
@@ -51,7 +55,7 @@ TEST_P(Streaming, ANamedPipeIsOpenedOnlyOnce) {
   EXPECT_EQ(difference(player.output, doubled(input)), "");
 }
 
-TEST_P(Streaming, APulledFileSeeksInBytes) {
+TEST_P(Streaming, AFileSeeksInBytes) {
   const Scratch files;
   const Bytes input = random_floats(3 * kMiB);
   Player player{"filesrc location=" + files.write("in", input), probe};
@@ -60,7 +64,6 @@ TEST_P(Streaming, APulledFileSeeksInBytes) {
   gint64 duration = 0;
   EXPECT_TRUE(gst_element_query_duration(pipeline, GST_FORMAT_BYTES, &duration));
   EXPECT_EQ(duration, std::ssize(input));
-  EXPECT_FALSE(gst_element_seek_simple(pipeline, GST_FORMAT_TIME, GST_SEEK_FLAG_FLUSH, 0));
 
   // A segment seek, and then one that carries on from elsewhere without a flush.
   constexpr auto kFlags = static_cast<GstSeekFlags>(GST_SEEK_FLAG_FLUSH | GST_SEEK_FLAG_SEGMENT);

@@ -85,6 +85,9 @@ TEST_P(Tracer, NamesWhatLimitsThePipeline) {
               HasSubstr("limited by: source of up\n"));
   EXPECT_THAT(summary(job + " ! identity sleep-time=30000"),
               HasSubstr("limited by: sink of down\n"));
+  EXPECT_THAT(
+      summary("cudaupload chunk-size=4000 ! cudachunkscale name=last ! identity sleep-time=30000"),
+      HasSubstr("limited by: sink of last\n"));
   probe->delay("scale", 30ms);
   EXPECT_THAT(summary(job), AllOf(HasSubstr("limited by: scale\n"), HasSubstr("overlap: ")));
 }

@@ -132,6 +132,21 @@ TEST_P(Upload, AGatheredChunkSpansTheTimesAndOffsetsOfItsBuffers) {
                                 ElementsAre(600, 500, 48, 88)));
 }
 
+TEST_P(Upload, AChunkHasTheTimeOfTheFirstBufferThatStartsInIt) {
+  probe->hold("up");
+  Rig rig{main_job("type=uint8 dims=1000 max-delay=60000000000"), probe};
+  for (guint64 at = 0; at < 6000; at += 300) {
+    BufferPtr buffer = buffer_of(random_bytes(300));
+    buffer->pts = at;
+    rig.source.push(std::move(buffer));
+    if (at == 3600) rig.source.push(gst_event_new_tag(gst_tag_list_new_empty()));  // Ends a chunk.
+  }
+  probe->release();
+  std::vector<guint64> times;
+  for (const BufferPtr& chunk : rig.finish()) times.push_back(chunk->pts);
+  EXPECT_THAT(times, ElementsAre(0, 1200, 3000));
+}
+
 TEST_P(Upload, ItsTypeSteersNegotiation) {
   Pipeline pipeline{
       "audiotestsrc num-buffers=2 ! audioconvert ! cudaupload type=float32 ! fakesink "

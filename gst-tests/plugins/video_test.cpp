@@ -155,6 +155,9 @@ TEST_P(Video, ABufferThatDoesNotHoldItsFrameIsAnError) {
   Rig small{main_job(), probe, caps_of(video)};
   small.source.push(random_bytes(100), 100);
   EXPECT_THAT(small.end(), AllOf(HasSubstr("100 bytes"), HasSubstr("16x16 I420 frame has 384")));
+  Rig large{main_job(), probe, caps_of(video)};
+  large.source.push(random_bytes(4096), 4096);
+  EXPECT_THAT(large.end(), HasSubstr("rawvideoparse"));
   Rig outside{main_job(), probe, caps_of(video)};
   outside.source.push(frame_of(random_bytes(video.size), padded(video)));
   EXPECT_THAT(outside.end(), HasSubstr("outside its 384 bytes"));

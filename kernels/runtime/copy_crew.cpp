@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <system_error>
 
 #include "kernels/runtime/processors.hpp"
 #include "kernels/runtime/streaming_copy.hpp"
@@ -24,6 +25,20 @@ constexpr auto kLinger = 200us;
 
 // Memory bandwidth is exhausted by then.
 constexpr int kMostThreads = 16;
+
+// Yielding never lets a thread of lower priority run, so a long wait sleeps.
+template <class Condition>
+void spin_until(Condition condition) {
+  constexpr int kSpins = 1000;
+  for (int spins = 0; !condition();) {
+    if (spins < kSpins) {
+      ++spins;
+      std::this_thread::yield();
+    } else {
+      std::this_thread::sleep_for(20us);
+    }
+  }
+}
 
 void run(const HostCopy& copy, std::size_t offset, std::size_t bytes) {
   if (copy.from == nullptr) {
@@ -109,7 +124,7 @@ CopyCrew::Batch::Batch(CopyCrew& crew, std::vector<HostCopy> copies)
 
 void CopyCrew::Batch::finish() noexcept {
   job_->work();
-  while (!job_->done()) std::this_thread::yield();
+  spin_until([&] { return job_->done(); });
 }
 
 std::pair<Clock::time_point, Clock::time_point> CopyCrew::Batch::times() const noexcept {
@@ -121,14 +136,18 @@ std::size_t CopyCrew::Batch::bytes() const noexcept { return job_->bytes(); }
 // All helpers come for the lock at the same moment. It is held for nanoseconds, whereas each
 // thread that slept on it would take tens of microseconds to wake the next.
 std::unique_lock<std::mutex> CopyCrew::lock_without_sleeping() {
-  while (!mutex_.try_lock()) std::this_thread::yield();
+  spin_until([&] { return mutex_.try_lock(); });
   return {mutex_, std::adopt_lock};
 }
 
 void CopyCrew::post(std::shared_ptr<Job> job) {
   {
     const auto lock = lock_without_sleeping();
-    while (threads_.size() < helpers_) threads_.emplace_back([this] { help(); });
+    try {
+      while (threads_.size() < helpers_) threads_.emplace_back([this] { help(); });
+    } catch (const std::system_error&) {
+      if (threads_.empty()) return;  // The caller copies alone.
+    }
     jobs_.push_back(std::move(job));
     ++jobs_posted_;
   }
@@ -137,6 +156,7 @@ void CopyCrew::post(std::shared_ptr<Job> job) {
 
 void CopyCrew::help() {
   pthread_setname_np(pthread_self(), "cudachunk-copy");
+  use_process_scheduling();
   while (const auto job = next_job()) job->work();
 }
 

@@ -57,4 +57,13 @@ int usable_processors() {
   return std::max(1, static_cast<int>(count));
 }
 
+void use_process_scheduling() noexcept {
+  cpu_set_t allowed;
+  if (sched_getaffinity(getpid(), sizeof allowed, &allowed) == 0)
+    sched_setaffinity(0, sizeof allowed, &allowed);
+  const sched_param ordinary{};
+  if (sched_getscheduler(0) == SCHED_FIFO || sched_getscheduler(0) == SCHED_RR)
+    sched_setscheduler(0, SCHED_OTHER, &ordinary);
+}
+
 }  // namespace cudachunk

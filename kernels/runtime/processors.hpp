@@ -12,4 +12,8 @@ namespace cudachunk {
 /// How many processors this process can keep busy, given its affinity and its quota. At least 1.
 [[nodiscard]] int usable_processors();
 
+/// Gives this thread the process's affinity and ordinary priority, instead of those it inherited
+/// from a streaming thread.
+void use_process_scheduling() noexcept;
+
 }  // namespace cudachunk

@@ -1,8 +1,10 @@
 #include "plugins/core/stage.hpp"
 
+#include <optional>
 #include <utility>
 
 #include "plugins/core/log.hpp"
+#include "plugins/core/neighbours.hpp"
 
 namespace cudachunk {
 namespace {
@@ -13,24 +15,6 @@ GstPad* new_pad(GstElement* element, const char* name) {
 
 CapsPtr intersect(GstCaps* preferred, GstCaps* other) {
   return CapsPtr{gst_caps_intersect_full(preferred, other, GST_CAPS_INTERSECT_FIRST)};
-}
-
-// A tee passes a query on only until one branch answers it. So the drain query is followed by
-// one that waits its turn everywhere in the same way, but that nobody answers.
-void drain_every_branch(GstPad* src_pad) {
-  constexpr auto kUnanswered = static_cast<GstQueryType>(
-      GST_QUERY_MAKE_TYPE(0xcd0, GST_QUERY_TYPE_DOWNSTREAM | GST_QUERY_TYPE_SERIALIZED));
-  gst_pad_peer_query(src_pad, QueryPtr{gst_query_new_drain()}.get());
-  gst_pad_peer_query(src_pad, QueryPtr{gst_query_new_custom(
-                                           kUnanswered, gst_structure_new_empty("cudachunk-drain"))}
-                                  .get());
-}
-
-TrackOwner owner_of(GstElement* element) {
-  ObjectPtr<GstObject> top{GST_OBJECT(gst_object_ref(element))};
-  while (GstObject* parent = gst_object_get_parent(top.get())) top.reset(parent);
-  return {StringPtr{gst_element_get_name(element)}.get(),
-          StringPtr{gst_object_get_name(top.get())}.get(), top.get()};
 }
 
 }  // namespace
@@ -47,13 +31,12 @@ Stage::Stage(GstElement* element, Task task)
 
 void Stage::connect_pads() {
   const GstPadChainFunction on_buffer = [](GstPad*, GstObject* parent, GstBuffer* buffer) {
-    return of(parent).receive(BufferPtr{buffer});
-  };
-  const GstPadEventFunction on_event = [](GstPad* pad, GstObject* parent,
-                                          GstEvent* event) -> gboolean {
     Stage& self = of(parent);
-    if (GST_PAD_IS_SINK(pad)) return self.receive(EventPtr{event});
-    return self.guarded(false, [&] { return self.upstream_event(EventPtr{event}); });
+    return self.guarded(GST_FLOW_ERROR, [&] { return self.take(BufferPtr{buffer}); });
+  };
+  const GstPadEventFunction on_event = [](GstPad*, GstObject* parent, GstEvent* event) {
+    Stage& self = of(parent);
+    return self.guarded(FALSE, [&]() -> gboolean { return self.take(EventPtr{event}); });
   };
   const GstPadQueryFunction on_query = [](GstPad* pad, GstObject* parent, GstQuery* query) {
     Stage& self = of(parent);
@@ -65,10 +48,8 @@ void Stage::connect_pads() {
   };
   gst_pad_set_chain_function(sink_pad_, on_buffer);
   gst_pad_set_activatemode_function(src_pad_, on_activate);
-  for (GstPad* pad : {sink_pad_, src_pad_}) {
-    gst_pad_set_event_function(pad, on_event);
-    gst_pad_set_query_function(pad, on_query);
-  }
+  gst_pad_set_event_function(sink_pad_, on_event);
+  for (GstPad* pad : {sink_pad_, src_pad_}) gst_pad_set_query_function(pad, on_query);
 }
 
 // Life cycle
@@ -157,7 +138,7 @@ std::shared_ptr<Lane> Stage::lane() const {
 std::shared_ptr<Lane> Stage::open_lane(const std::shared_ptr<Device>& device, Engine engine) {
   const auto earlier = lane();
   if (earlier) earlier->finish();
-  auto opened = std::make_shared<Lane>(device, owner_of(element_), engine,
+  auto opened = std::make_shared<Lane>(device, track_owner_of(element_), engine,
                                        earlier ? earlier->stats() : Stats{});
   GST_CAT_INFO_OBJECT(log_category(), element_, "Running on %s", device->name().c_str());
   const std::scoped_lock lock{lane_mutex_};
@@ -187,6 +168,10 @@ auto Stage::in_order(std::invoke_result_t<Body> on_flush, Body body) {
   try {
     return body();
   } catch (const ElementError&) {
+    // The drain may never end, as when another sink waits for EOS in order to preroll.
+    const std::jthread watch = watch_for_stall(element_, [this, error = std::current_exception()] {
+      guarded(false, [&]() -> bool { std::rethrow_exception(error); });
+    });
     drain();
     drain_every_branch(src_pad_);
     if (interrupt_.raised()) return on_flush;
@@ -194,15 +179,11 @@ auto Stage::in_order(std::invoke_result_t<Body> on_flush, Body body) {
   }
 }
 
+bool Stage::is_last() const {
+  return !may_lead_to(src_pad_, g_type_parent(G_OBJECT_TYPE(element_)));
+}
+
 void Stage::forget(GstFlowReturn flow) { flow_.compare_exchange_strong(flow, GST_FLOW_OK); }
-
-GstFlowReturn Stage::receive(BufferPtr buffer) noexcept {
-  return guarded(GST_FLOW_ERROR, [&] { return take(std::move(buffer)); });
-}
-
-bool Stage::receive(EventPtr event) noexcept {
-  return guarded(false, [&] { return take(std::move(event)); });
-}
 
 GstFlowReturn Stage::take(BufferPtr buffer) {
   if (interrupt_.raised()) return failed_ ? GST_FLOW_ERROR : GST_FLOW_FLUSHING;
@@ -220,6 +201,11 @@ GstFlowReturn Stage::take(BufferPtr buffer) {
 GstFlowReturn Stage::push(BufferPtr buffer) {
   const GstFlowReturn earlier = flow_;
   if (earlier != GST_FLOW_OK && earlier != GST_FLOW_NOT_LINKED) return earlier;
+  const auto current = lane();  // Null while only empty buffers have come.
+  std::optional<HostSpan> sinking;
+  if (current && current->track().watched() && is_last()) {
+    sinking.emplace(current->track(), Activity::kSink, gst_buffer_get_size(buffer.get()));
+  }
   return flow_ = gst_pad_push(src_pad_, buffer.release());
 }
 
@@ -239,8 +225,13 @@ bool Stage::take(EventPtr event) {
     }
     case GST_EVENT_STREAM_START:
     case GST_EVENT_SEGMENT:
-      // Downstream may want this part, though it had enough of the last.
-      if (flow_ == GST_FLOW_EOS && drain() != GST_FLOW_FLUSHING) forget(GST_FLOW_EOS);
+    case GST_EVENT_EOS:
+      // Upstream stopped in the middle because it was told to, so what is held is no error.
+      // Downstream may want the next part, though it had enough of this one.
+      if (flow_ != GST_FLOW_OK && !failed_ && drain() != GST_FLOW_FLUSHING) {
+        discard();
+        forget(GST_FLOW_EOS);
+      }
       break;
     case GST_EVENT_CAPS:
       if (flow_reported_) forget(GST_FLOW_NOT_NEGOTIATED);
@@ -266,10 +257,6 @@ bool Stage::stream_event(EventPtr event) {
   return send_event(EventPtr{gst_event_new_caps(output.get())});
 }
 
-bool Stage::upstream_event(EventPtr event) {
-  return gst_pad_event_default(src_pad_, GST_OBJECT(element_), event.release()) != FALSE;
-}
-
 bool Stage::push_event(EventPtr event) {
   const GstEventType type = GST_EVENT_TYPE(event.get());
   if (type == GST_EVENT_EOS && !may_end()) return true;
@@ -284,9 +271,8 @@ bool Stage::may_end() {
   if ((current && !current->wait_until(0, interrupt_)) || interrupt_.raised()) return false;
   const GstFlowReturn flow = flow_;
   const bool refused = flow == GST_FLOW_NOT_LINKED || flow < GST_FLOW_EOS;
-  // Upstream had finished before the last push failed, so nobody else will say so. With
-  // GST_FLOW_ERROR, the element that failed has.
-  if (refused && flow != GST_FLOW_ERROR && !flow_reported_) GST_ELEMENT_FLOW_ERROR(element_, flow);
+  // Upstream had finished before the last push failed, so nobody else may say so.
+  if (refused && !flow_reported_) GST_ELEMENT_FLOW_ERROR(element_, flow);
   return flow >= GST_FLOW_EOS;
 }
 

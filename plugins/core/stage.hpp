@@ -46,8 +46,6 @@ class Stage : Immovable {
   [[nodiscard]] virtual CapsPtr transform_caps(GstPadDirection direction, GstCaps* caps) const = 0;
   /// Answers a query from either side, or passes it on. Any thread.
   virtual bool query(GstPad* pad, GstQuery* query);
-  /// Handles an event from downstream, or passes it on. Any thread.
-  virtual bool upstream_event(EventPtr event);
 
   // Called on the streaming thread, in stream order.
 
@@ -63,6 +61,9 @@ class Stage : Immovable {
   virtual void propose_allocation(GstQuery* /*query*/) {}
   /// Forgets the data of a flushed stream. Work in flight goes on and is retired later.
   virtual void discard() {}
+
+  /// Whether the time that a push takes is a consumer's, rather than that of further stages.
+  [[nodiscard]] virtual bool is_last() const;
 
   /// One step of the task. It may block, provided that it watches interrupt() or wake() ends it.
   virtual void iterate() {}
@@ -89,10 +90,6 @@ class Stage : Immovable {
   GstFlowReturn push(BufferPtr buffer);
   /// Pushes at once. EOS first waits for the stage's work, and is dropped after a failure.
   bool push_event(EventPtr event);
-
-  /// The entries from upstream, for a stage that pulls its input.
-  GstFlowReturn receive(BufferPtr buffer) noexcept;
-  bool receive(EventPtr event) noexcept;
 
  private:
   /// Every call from C enters through here: exceptions must not unwind GStreamer's frames.

@@ -86,6 +86,7 @@ class Download final : public DeviceStage, public Configurable<DownloadSettings>
     }
   }
 
+  [[nodiscard]] bool is_last() const override { return true; }
   void wake() noexcept override { outbox_.wake(); }
 
   void iterate() override {
@@ -95,12 +96,7 @@ class Download final : public DeviceStage, public Configurable<DownloadSettings>
       push_event(std::move(item->event));
       return;
     }
-    const auto current = lane();  // Null while only empty buffers have come.
-    std::optional<HostSpan> sinking;
-    if (current) {
-      current->retire();
-      sinking.emplace(current->track(), Activity::kSink, gst_buffer_get_size(item->buffer.get()));
-    }
+    if (const auto current = lane()) current->retire();
     if (item->unpin) item->buffer = unpinned(item->buffer.get());
     push(std::move(item->buffer));
   }

@@ -50,6 +50,7 @@ void Feeder::set_format(const Format& format) {
   staged_.reset();  // Only if a flush cut the drain short.
   staged_deadline_.reset();
   sending_ = false;
+  failure_ = nullptr;
 }
 
 GstFlowReturn Feeder::feed(BufferPtr buffer) {
@@ -102,7 +103,7 @@ void Feeder::refuse_stray_bytes(const char* when) {
   throw FormatError{std::string{when} + ' ' + std::to_string(stray) +
                     (stray == 1 ? " stray byte" : " stray bytes") + ", less than one " +
                     unit_name(format_) + " (" + std::to_string(unit_bytes(format_)) +
-                    " bytes). Everything before was delivered. Check the input's length and type."};
+                    " bytes). Check the input's length and type."};
 }
 
 void Feeder::discard() { set_format(format_); }
@@ -121,6 +122,7 @@ GstFlowReturn Feeder::send_chunks() {
 }
 
 GstFlowReturn Feeder::send_all() {
+  if (failure_) std::rethrow_exception(failure_);
   GstFlowReturn flow = GST_FLOW_OK;
   std::unique_lock lock{mutex_};
   // No more than is there now, or the second thread would trail a busy source for ever.
@@ -137,7 +139,8 @@ GstFlowReturn Feeder::send_all() {
 }
 
 // Helpers stage this chunk while we send the one before it, and while the source makes the next.
-GstFlowReturn Feeder::send(Cut cut) {
+GstFlowReturn Feeder::send(Cut cut) try {
+  if (failure_) std::rethrow_exception(failure_);
   const Clock::time_point deadline = std::min(cut.arrival + max_delay_, Clock::now() + kHandOver);
   auto staged = uploader_.stage(std::move(cut));
   const bool overlaps = staged->has_help() && max_delay_ != 0ns;
@@ -153,9 +156,15 @@ GstFlowReturn Feeder::send(Cut cut) {
   }
   lock.unlock();
   return upload(std::move(staged));
+} catch (...) {
+  failure_ = std::current_exception();
+  throw;
 }
 
-GstFlowReturn Feeder::send_staged() { return upload(std::move(staged_)); }
+GstFlowReturn Feeder::send_staged() try { return upload(std::move(staged_)); } catch (...) {
+  failure_ = std::current_exception();
+  throw;
+}
 
 GstFlowReturn Feeder::upload(std::unique_ptr<Uploader::Staged> staged) {
   std::unique_lock lock{mutex_};
@@ -196,7 +205,10 @@ bool Feeder::overdue() const {
 }
 
 void Feeder::rouse() {
-  if (!std::exchange(roused_, true)) changed_.notify_one();
+  const auto due = deadline();
+  if (std::exchange(roused_, true) && (!due || *due >= nap_end_)) return;
+  nap_end_ = {};
+  changed_.notify_one();
 }
 
 void Feeder::wake() {
@@ -209,10 +221,13 @@ void Feeder::tend() {
   changed_.wait(lock, [&] { return roused_ || interrupt_.raised(); });
   const Clock::time_point sent_at = last_sent_at_;
   const Clock::time_point now = Clock::now();
-  Clock::duration nap = std::max(nap_after(now - sent_at), kShortestNap);
-  if (const auto due = deadline()) nap = std::min(nap, *due - now);
+  nap_end_ = std::min(now + std::max(nap_after(now - sent_at), kShortestNap),
+                      deadline().value_or(Clock::time_point::max()));
+  changed_.wait_until(lock, Clock::time_point{nap_end_},
+                      [&] { return nap_end_ <= now || interrupt_.raised(); });
+  nap_end_ = {};
+  if (interrupt_.raised()) return;
   lock.unlock();
-  if (!interrupt_.sleep_for(nap)) return;
 
   const bool landed = lane_->retire() == 0;
   lock.lock();

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <condition_variable>
+#include <exception>
 #include <functional>
 #include <memory>
 #include <mutex>
@@ -71,12 +72,13 @@ class Feeder : Immovable {
   const Push push_;
 
   // Held from taking a cut until it has been pushed, which keeps the two threads' chunks in order.
-  // Taken before mutex_. It guards the next three; the streaming thread reads the format without
+  // Taken before mutex_. It guards the next four; the streaming thread reads the format without
   // it.
   std::mutex send_mutex_;
   Uploader uploader_{placement_};
   Format format_;
   std::unique_ptr<Uploader::Staged> staged_;  // Being copied while the streaming thread goes on.
+  std::exception_ptr failure_;  // A chunk was lost, so the other thread must not send the next.
 
   std::mutex mutex_;  // Guards all below; never held while pushing.
   std::condition_variable changed_;
@@ -84,6 +86,7 @@ class Feeder : Immovable {
   std::optional<Clock::time_point> staged_deadline_;
   std::shared_ptr<AccessLog> last_sent_;
   Clock::time_point last_sent_at_;
+  Clock::time_point nap_end_;  // Of the second thread, while it naps.
   bool sending_ = false;
   bool roused_ = false;  // The second thread has something to watch.
 };

@@ -63,7 +63,8 @@ Cut cut_video(const Input& input, const GstVideoInfo& video) {
   }
   if (meta != nullptr && (!has_default_layout(*meta, video) || input.size() < video.size)) {
     append_rows(input, *meta, video, cut);
-  } else if (input.size() >= video.size) {
+  } else if (input.size() >= video.size && (meta != nullptr || input.size() < 2 * video.size)) {
+    // A little more is padding. Twice as much is further frames, which would be lost.
     input.append_to(cut, 0, video.size);
   } else {
     refuse_size(input, video, "Put rawvideoparse after a source that does not cut whole frames.");

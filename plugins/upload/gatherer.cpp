@@ -36,8 +36,10 @@ bool Gatherer::restarts(GstBuffer* next) const {
 
 void Gatherer::add(BufferPtr buffer, Clock::time_point now) {
   const std::size_t size = gst_buffer_get_size(buffer.get());
-  // A buffer that starts or ends a chunk stays itself, so that its times and offsets do too.
-  if (size <= kSmallBuffer && !entries_.empty() && bytes_ + size <= chunk_bytes_ &&
+  // A buffer that may start or end a chunk stays itself, so that its times and offsets do too.
+  const bool whole_units =
+      (bytes_ % unit_ == 0 && size % unit_ == 0) || !GST_BUFFER_PTS_IS_VALID(buffer.get());
+  if (size <= kSmallBuffer && whole_units && !entries_.empty() && bytes_ + size <= chunk_bytes_ &&
       continues(buffer.get())) {
     append_to_slab(std::move(buffer), size, now);
   } else {
@@ -58,14 +60,15 @@ void Gatherer::append_to_slab(BufferPtr buffer, std::size_t size, Clock::time_po
     GstMemory* memory = gst_allocator_alloc(allocator_, kSlabBytes, nullptr);
     gst_buffer_append_memory(slab.get(), memory);
     GstMapInfo map{};
-    gst_memory_map(memory, &map, GST_MAP_WRITE);  // Host memory, whose address outlasts the map.
+    if (!gst_memory_map(memory, &map, GST_MAP_WRITE)) throw std::bad_alloc{};
+    const std::span room{map.data, map.size};  // Host memory, whose address outlasts the map.
     gst_memory_unmap(memory, &map);
     const Extent empty{slab.get(), position_};
     entries_.push_back({.input = std::make_shared<Input>(std::move(slab), backend_),
                         .rest = empty,
                         .arrival = now,
                         .borrowed = false,
-                        .room = {map.data, map.size}});
+                        .room = room});
   }
   Entry& entry = entries_.back();
   if (gst_buffer_extract(buffer.get(), 0, entry.room.data(), size) != size) {

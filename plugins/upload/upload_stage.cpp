@@ -1,6 +1,5 @@
 #include "plugins/upload/upload_stage.hpp"
 
-#include <algorithm>
 #include <atomic>
 #include <memory>
 #include <mutex>
@@ -9,20 +8,13 @@
 #include "plugins/core/caps.hpp"
 #include "plugins/core/element_type.hpp"
 #include "plugins/upload/feeder.hpp"
-#include "plugins/upload/file_puller.hpp"
+#include "plugins/upload/large_reads.hpp"
 #include "plugins/upload/sniffer.hpp"
 #include "plugins/upload/upload_caps.hpp"
 #include "plugins/upload/upload_settings.hpp"
 
 namespace cudachunk {
 namespace {
-
-// Whole chunks, enough of them to be worth a system call, and within what one read can ask for.
-std::size_t read_size(std::size_t chunk_bytes) {
-  constexpr std::size_t kLeast = std::size_t{1} << 20;
-  constexpr std::size_t kMost = std::size_t{1} << 30;
-  return std::min((kLeast + chunk_bytes - 1) / chunk_bytes * chunk_bytes, kMost);
-}
 
 bool starts_file(GstEvent* event) {
   const GstSegment* segment = nullptr;
@@ -54,11 +46,12 @@ class Upload final : public Stage, public Configurable<UploadSettings> {
     feeder_ = std::make_unique<Feeder>(settings_, open_lane(device, Engine::kCopy), interrupt(),
                                        [this](BufferPtr chunk) { return push(std::move(chunk)); });
     delay_ = feeder_->delay(untyped);
-    read_bytes_ = read_size(settings_.chunk_bytes(untyped));
+    large_reads_.emplace(sink_pad(), settings_.chunk_bytes(untyped));
   }
 
   void stop() noexcept override {
     caps_.reset();
+    large_reads_.reset();
     source_since_.reset();
     const std::scoped_lock lock{feeder_mutex_};
     feeder_.reset();
@@ -81,16 +74,25 @@ class Upload final : public Stage, public Configurable<UploadSettings> {
     feeder_->refuse_stray_bytes("The caps changed after");
     feeder_->set_format(format);
     caps_.reset(gst_caps_ref(output.get()));
-    delay_ = feeder_->delay(format);
+    if (const auto delay = feeder_->delay(format); delay_.exchange(delay) != delay) {
+      gst_element_post_message(element(), gst_message_new_latency(GST_OBJECT(element())));
+    }
     return output;
   }
 
-  void assume_untyped() { push_event(EventPtr{gst_event_new_caps(set_caps(nullptr).get())}); }
+  void assume_untyped() {
+    const CapsPtr caps = set_caps(nullptr);
+    if (gst_caps_is_empty(CapsPtr{gst_pad_peer_query_caps(src_pad(), caps.get())}.get())) {
+      throw FormatError{"The input has no caps, so it becomes " + to_string(caps.get()) +
+                        ", which downstream does not take. For audio or video, put wavparse, "
+                        "rawaudioparse or rawvideoparse before cudaupload."};
+    }
+    push_event(EventPtr{gst_event_new_caps(caps.get())});
+  }
 
   void propose_allocation(GstQuery* query) override { propose_pinned(query, feeder_->allocator()); }
 
   bool query(GstPad* pad, GstQuery* query) override {
-    if (pad == src_pad() && puller_.answer(query)) return true;
     if (!Stage::query(pad, query)) return false;
     if (pad == sink_pad() && GST_QUERY_TYPE(query) == GST_QUERY_CAPS) {
       if (const auto type = parse_sample_type(settings().type)) prefer_sample_type(query, *type);
@@ -107,12 +109,6 @@ class Upload final : public Stage, public Configurable<UploadSettings> {
     return true;
   }
 
-  bool upstream_event(EventPtr event) override {
-    if (GST_EVENT_TYPE(event.get()) == GST_EVENT_SEEK && puller_.pulling())
-      return puller_.seek(event.get());
-    return Stage::upstream_event(std::move(event));
-  }
-
   bool stream_event(EventPtr event) override {
     const GstEventType type = GST_EVENT_TYPE(event.get());
     drain();
@@ -121,6 +117,7 @@ class Upload final : public Stage, public Configurable<UploadSettings> {
     if (type == GST_EVENT_STREAM_START || type == GST_EVENT_SEGMENT) {
       feeder_->refuse_stray_bytes("A new segment began after");
       sniffer_ = starts_file(event.get()) ? std::optional{Sniffer{}} : std::nullopt;
+      if (feeder_->track().watched()) source_since_ = Clock::now();
     }
     return Stage::stream_event(std::move(event));
   }
@@ -159,17 +156,7 @@ class Upload final : public Stage, public Configurable<UploadSettings> {
   std::mutex feeder_mutex_;  // For wake(), the only call that can race with start and stop.
   std::unique_ptr<Feeder> feeder_;
   std::optional<Clock::time_point> source_since_;  // When upstream last got its thread back.
-
-  std::size_t read_bytes_ = 0;
-  FilePuller puller_{
-      sink_pad(),
-      src_pad(),
-      {.allocate =
-           [this] {
-             return BufferPtr{gst_buffer_new_allocate(feeder_->allocator(), read_bytes_, nullptr)};
-           },
-       .chain = [this](BufferPtr buffer) { return receive(std::move(buffer)); },
-       .event = [this](EventPtr event) { return receive(std::move(event)); }}};
+  std::optional<LargeReads> large_reads_;
 };
 
 }  // namespace

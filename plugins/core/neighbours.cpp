@@ -1,0 +1,68 @@
+#include "plugins/core/neighbours.hpp"
+
+#include <condition_variable>
+#include <mutex>
+
+namespace cudachunk {
+namespace {
+
+using namespace std::chrono_literals;
+
+ObjectPtr<GstElement> pipeline_of(GstElement* element) {
+  ObjectPtr<GstElement> top{GST_ELEMENT(gst_object_ref(element))};
+  while (GstObject* parent = gst_element_get_parent(top.get())) top.reset(GST_ELEMENT(parent));
+  return top;
+}
+
+std::string name_of(GstElement* element) { return StringPtr{gst_element_get_name(element)}.get(); }
+
+}  // namespace
+
+TrackOwner track_owner_of(GstElement* element) {
+  const auto pipeline = pipeline_of(element);
+  return {name_of(element), name_of(pipeline.get()), pipeline.get()};
+}
+
+bool may_lead_to(GstPad* src_pad, GType type) {
+  for (ObjectPtr<GstPad> pad{GST_PAD(gst_object_ref(src_pad))}; pad;) {
+    const ObjectPtr<GstPad> peer{gst_pad_get_peer(pad.get())};
+    const ObjectPtr<GstElement> next{peer ? gst_pad_get_parent_element(peer.get()) : nullptr};
+    if (!next || GST_OBJECT_FLAG_IS_SET(next.get(), GST_ELEMENT_FLAG_SINK)) return false;
+    if (G_TYPE_CHECK_INSTANCE_TYPE(next.get(), type)) return true;
+    pad.reset(gst_element_get_static_pad(next.get(), "src"));
+  }
+  return true;
+}
+
+// A tee passes a query on only until one branch answers it. So the drain query is followed by
+// one that waits its turn everywhere in the same way, but that nobody answers.
+void drain_every_branch(GstPad* src_pad) {
+  constexpr auto kUnanswered = static_cast<GstQueryType>(
+      GST_QUERY_MAKE_TYPE(0xcd0, GST_QUERY_TYPE_DOWNSTREAM | GST_QUERY_TYPE_SERIALIZED));
+  gst_pad_peer_query(src_pad, QueryPtr{gst_query_new_drain()}.get());
+  gst_pad_peer_query(src_pad, QueryPtr{gst_query_new_custom(
+                                           kUnanswered, gst_structure_new_empty("cudachunk-drain"))}
+                                  .get());
+}
+
+std::jthread watch_for_stall(GstElement* element, std::function<void()> give_up) {
+  return std::jthread{[element, give_up = std::move(give_up)](const std::stop_token& stop) {
+    constexpr auto kStep = 100ms;
+    std::mutex mutex;
+    std::unique_lock lock{mutex};
+    std::condition_variable_any stopped;
+    for (auto prerolling = 0ms, playing = 0ms; prerolling < 2s && playing < 10s;) {
+      if (stopped.wait_for(lock, stop, kStep, [&] { return stop.stop_requested(); })) return;
+      GstState state{};
+      if (gst_element_get_state(pipeline_of(element).get(), &state, nullptr, 0) ==
+          GST_STATE_CHANGE_ASYNC) {
+        prerolling += kStep;
+      } else if (state == GST_STATE_PLAYING) {
+        playing += kStep;
+      }
+    }
+    give_up();
+  }};
+}
+
+}  // namespace cudachunk

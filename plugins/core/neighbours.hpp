@@ -1,0 +1,24 @@
+// What a stage asks of the pipeline around it.
+#pragma once
+
+#include <functional>
+#include <thread>
+
+#include "plugins/core/owned.hpp"
+#include "plugins/core/timeline.hpp"
+
+namespace cudachunk {
+
+[[nodiscard]] TrackOwner track_owner_of(GstElement* element);
+
+/// Whether the chain after `src_pad` reaches an element of `type`, or forks so that it may.
+[[nodiscard]] bool may_lead_to(GstPad* src_pad, GType type);
+
+/// Returns when what was pushed on `src_pad` has reached the sink of every branch.
+void drain_every_branch(GstPad* src_pad);
+
+/// A thread that calls `give_up` if it is not destroyed in time: while the pipeline has spent 2 s
+/// waiting to preroll, or 10 s playing. Time in a settled pause does not count.
+[[nodiscard]] std::jthread watch_for_stall(GstElement* element, std::function<void()> give_up);
+
+}  // namespace cudachunk
