@@ -65,7 +65,7 @@ TEST_P(ScaleKernel, MatchesTheReferenceForEveryTypeAndFactor) {
   Bench bench{probe};
   for (const SampleInfo& sample : kSampleTypes) {
     for (const double factor : {2.0, 0.5, -1.0, 0.0, 0.1, -2.5, 3.0, 1e-40, 1e19, -1e300}) {
-      EXPECT_EQ(difference(bench.run(input, sample.type, {factor}),
+      EXPECT_EQ(difference(bench.run(input, sample.type, {.factor = factor}),
                            scaled(input, sample.type, factor), sample.type),
                 "")
           << sample.name << " times " << factor;

@@ -131,7 +131,7 @@ TEST_P(MainJob, AllThreeStagesWorkAtOnceWithoutAQueue) {
     probe->delay("up", 5ms);
     probe->delay("down", 5ms);
   }
-  Spans spans;  // NOLINT(misc-const-correctness): its watch writes to it.
+  Spans spans;
   Rig rig{"cudaupload name=up ! testbusy name=busy duration=" +
               std::to_string(on_gpu() ? 150'000 : 5'000'000) + " ! cudadownload name=down",
           probe, "", [](GstBuffer* buffer) { const Mapped mapped{buffer}; }};

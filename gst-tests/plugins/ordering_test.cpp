@@ -136,8 +136,11 @@ TEST_P(Ordering, ABlockIsNotFreedUnderItsLastUser) {
   stall(stream.stream(), 5 * kLate);
   const Fence end = stream.mark();
   block->log()->add(Access::kRead, end);
+  bool ended = false;
+  probe->on_release = [&] { ended = end.reached(); };  // Afterwards, cudaFree would have waited.
   block.reset();
-  EXPECT_TRUE(end.reached());
+  probe->on_release = nullptr;
+  EXPECT_TRUE(ended);
 }
 
 }  // namespace

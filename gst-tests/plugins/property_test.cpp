@@ -40,8 +40,10 @@ class Case {
       const char* factor = std::array{"2", "-1", "0.5", "0.3", "-2.75", "1000"}.at(below(6));
       const char* link = std::array{" ! ", " ! ", " ! queue ! "}.at(below(3));
       const std::string tee = "t" + std::to_string(stage);
-      if (below(4) == 0)
-        chain += " ! tee name=" + tee + " ! cudachunkscale ! fakesink async=false " + tee + '.';
+      if (below(4) == 0) {
+        chain += " ! tee name=" + tee + " ! cudachunkscale ! fakesink async=false ";
+        chain += tee + '.';
+      }
       chain += link + std::string{"cudachunkscale factor="} + factor;
       expected = scaled(expected, sample.type, std::stod(factor));
     }

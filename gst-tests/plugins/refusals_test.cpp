@@ -85,7 +85,7 @@ TEST_P(Refusals, BadOrContradictedCapsFailBeforeAnyAllocation) {
       {"", "tensor/strided,type=uint8,dims=<4>,dims-order=col-major", "row-major"},
       {"", "tensor/strided,type=uint8,dims=<2000000000,2000000000,2000000000>", "1 TiB"},
       {"", "other/tensors,format=flexible", "format=static"},
-      {"", "other/tensors,num_tensors=2,types=\"uint8,uint8\",dimensions=\"4,4\"", "num_tensors=1"},
+      {"", R"(other/tensors,num_tensors=2,types="uint8,uint8",dimensions="4,4")", "num_tensors=1"},
       {"", "video/x-raw,format=RGBA,width=2000000000,height=2000000000", "under 4 GiB"},
       {"type=f32", audio, "or use int16"},
       {"dims=4", audio, "Leave it unset"},

@@ -29,9 +29,10 @@ Pipeline::Pipeline(const std::string& line, std::shared_ptr<Device> device) {
 Pipeline::~Pipeline() { set_state(GST_STATE_NULL); }
 
 GstElement* Pipeline::operator[](const char* name) const {
-  const ObjectPtr<GstElement> element{gst_bin_get_by_name(GST_BIN(get()), name)};
-  if (!element) throw std::runtime_error{std::string{"No element "} + name};
-  return element.get();
+  GstElement* element = gst_bin_get_by_name(GST_BIN(get()), name);
+  if (element == nullptr) throw std::runtime_error{std::string{"No element "} + name};
+  gst_object_unref(element);
+  return element;
 }
 
 void Pipeline::on_buffer(const char* sink, std::function<void(GstBuffer*)> function) {

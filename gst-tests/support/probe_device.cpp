@@ -150,6 +150,7 @@ std::byte* ProbeDevice::allocate(Space space, std::size_t bytes) {
 }
 
 void ProbeDevice::release(Space space, std::byte* data) noexcept {
+  if (on_release) on_release();
   {
     const std::scoped_lock lock{mutex_};
     usage_[space].now -= sizes_.extract(data).mapped();

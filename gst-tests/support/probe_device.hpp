@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <functional>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -50,6 +51,9 @@ class ProbeDevice final : public Device {
   [[nodiscard]] bool has_failed() const;
   /// Allocations that would pass this total run out of memory.
   void limit(Space space, std::size_t bytes);
+
+  /// Called before each block is freed. Set it while nothing runs.
+  std::function<void()> on_release;
 
   [[nodiscard]] std::size_t count(Call call) const;
   [[nodiscard]] Usage usage(Space space) const;

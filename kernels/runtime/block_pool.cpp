@@ -65,14 +65,14 @@ class BlockPool::Shelf {
     return best == idle_.end() ? nullptr : remove(best);
   }
 
-  // Takes out the oldest blocks smaller than `bytes`, all but `keep` bytes of them.
-  Blocks take_outgrown(std::size_t bytes, std::size_t keep) {
+  // Takes out the oldest blocks smaller than `capacity`, all but `keep` bytes of them.
+  Blocks take_outgrown(std::size_t capacity, std::size_t keep) {
     const std::scoped_lock lock{mutex_};
     Blocks outgrown;
     std::size_t seen = 0;
     for (auto next = idle_.end(); next != idle_.begin();) {
       const auto block = std::prev(next);
-      const bool small = (*block)->capacity() < bytes;
+      const bool small = (*block)->capacity() < capacity;
       if (small) seen += (*block)->capacity();
       if (small && seen > keep) {
         outgrown.splice(outgrown.end(), idle_, block);

@@ -69,7 +69,7 @@ class CopyCrew::Job {
       const std::size_t end = std::min(at + kShareBytes, total_);
       if (at == 0) began_ = Clock::now();
       copy_range(at, end);
-      if ((copied_ += end - at) == total_) {
+      if (copied_.fetch_add(end - at) + (end - at) == total_) {
         ended_ = Clock::now();
         done_ = true;
       }

@@ -20,7 +20,8 @@ std::string name_of(GstElement* element) { return StringPtr{gst_element_get_name
 
 TrackOwner track_owner_of(GstElement* element) {
   const auto pipeline = pipeline_of(element);
-  return {name_of(element), name_of(pipeline.get()), pipeline.get()};
+  return {name_of(element), name_of(pipeline.get()),
+          reinterpret_cast<std::uintptr_t>(pipeline.get())};
 }
 
 bool may_lead_to(GstPad* src_pad, GType type) {
@@ -38,7 +39,7 @@ bool may_lead_to(GstPad* src_pad, GType type) {
 // one that waits its turn everywhere in the same way, but that nobody answers.
 void drain_every_branch(GstPad* src_pad) {
   constexpr auto kUnanswered = static_cast<GstQueryType>(
-      GST_QUERY_MAKE_TYPE(0xcd0, GST_QUERY_TYPE_DOWNSTREAM | GST_QUERY_TYPE_SERIALIZED));
+      GST_QUERY_MAKE_TYPE(253, GST_QUERY_TYPE_DOWNSTREAM | GST_QUERY_TYPE_SERIALIZED));
   gst_pad_peer_query(src_pad, QueryPtr{gst_query_new_drain()}.get());
   gst_pad_peer_query(src_pad, QueryPtr{gst_query_new_custom(
                                            kUnanswered, gst_structure_new_empty("cudachunk-drain"))}

@@ -29,7 +29,7 @@ struct Span {
 struct TrackOwner {
   std::string stage;
   std::string pipeline;
-  const void* pipeline_id = nullptr;
+  std::uintptr_t pipeline_id = 0;
 };
 
 /// One stage on the timeline, from its start to its stop. Thread-safe.

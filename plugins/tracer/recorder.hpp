@@ -31,7 +31,7 @@ class Recorder : Immovable {
 
   Options options_;
   std::optional<TraceFile> file_;
-  std::map<const void*, OpenRun> runs_;
+  std::map<std::uintptr_t, OpenRun> runs_;
   int next_id_ = 1;
   bool has_drawn_ = false;
   std::optional<TimelineWatch> watch_;  // Its calls come one at a time, so nothing here is locked.

@@ -35,7 +35,7 @@ std::vector<const Row*> Run::rows_in_order() const {
   for (const Row& row : rows) {
     if (row.last_end != Clock::time_point{}) ordered.push_back(&row);
   }
-  std::ranges::stable_sort(ordered, {}, &Row::activity);
+  std::ranges::sort(ordered, {}, [](const Row* row) { return std::pair{row->activity, row->id}; });
   return ordered;
 }
 

@@ -20,6 +20,8 @@ constexpr Clock::duration kHandOver = 300us;
 constexpr Clock::duration kStarved = 500us;
 // The second thread has nothing urgent, and each of its wake-ups costs processor time.
 constexpr Clock::duration kShortestNap = 100us;
+// Beside a busy streaming thread it has even less to do, and small chunks would slow that one.
+constexpr Clock::duration kBusyNap = 300us;
 
 }  // namespace
 
@@ -204,6 +206,14 @@ bool Feeder::overdue() const {
   return due && (Clock::now() >= *due || idle());
 }
 
+// Small buffers come in quick succession, or the download is full.
+bool Feeder::busy(Clock::time_point now) const {
+  return (gatherer_.has_unit() && now - gatherer_.newest() < 20us &&
+          gatherer_.newest() != gatherer_.oldest()) ||
+         std::cmp_greater_equal(placement_.undelivered->load() + 1,
+                                std::max<std::size_t>(placement_.depth, 3));
+}
+
 void Feeder::rouse() {
   const auto due = deadline();
   if (std::exchange(roused_, true) && (!due || *due >= nap_end_)) return;
@@ -221,7 +231,7 @@ void Feeder::tend() {
   changed_.wait(lock, [&] { return roused_ || interrupt_.raised(); });
   const Clock::time_point sent_at = last_sent_at_;
   const Clock::time_point now = Clock::now();
-  nap_end_ = std::min(now + std::max(nap_after(now - sent_at), kShortestNap),
+  nap_end_ = std::min(now + std::max(nap_after(now - sent_at), busy(now) ? kBusyNap : kShortestNap),
                       deadline().value_or(Clock::time_point::max()));
   changed_.wait_until(lock, Clock::time_point{nap_end_},
                       [&] { return nap_end_ <= now || interrupt_.raised(); });

@@ -62,6 +62,7 @@ class Feeder : Immovable {
   [[nodiscard]] bool idle() const;
   [[nodiscard]] std::optional<Clock::time_point> deadline() const;
   [[nodiscard]] bool overdue() const;
+  [[nodiscard]] bool busy(Clock::time_point now) const;
   void rouse();
 
   const UploadSettings settings_;
