@@ -1,4 +1,4 @@
-// GLib's mutexes and GStreamer's reference counts use futexes and atomics in code that
+// GLib's mutexes and queues use futexes in code that
 // ThreadSanitizer does not see. These wrappers take the place of the library's functions, and
 // declare the ordering that they give. Only linked into builds with that sanitizer.
 
@@ -48,6 +48,20 @@ gboolean g_cond_wait_until(GCond* cond, GMutex* mutex, gint64 end_time) {
   const gboolean signalled = real(cond, mutex, end_time);
   __tsan_acquire(mutex);
   return signalled;
+}
+
+// GstHarness hands its buffers over in one of these.
+void g_async_queue_push(GAsyncQueue* queue, gpointer data) {
+  REAL(g_async_queue_push);
+  __tsan_release(queue);
+  real(queue, data);
+}
+
+gpointer g_async_queue_timeout_pop(GAsyncQueue* queue, guint64 timeout) {
+  REAL(g_async_queue_timeout_pop);
+  gpointer data = real(queue, timeout);
+  __tsan_acquire(queue);
+  return data;
 }
 
 }  // extern "C"
