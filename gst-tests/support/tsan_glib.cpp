@@ -1,4 +1,4 @@
-// GLib's mutexes and queues use futexes in code that
+// GLib's mutexes and queues, and GStreamer's reference counts, use futexes and atomics in code that
 // ThreadSanitizer does not see. These wrappers take the place of the library's functions, and
 // declare the ordering that they give. Only linked into builds with that sanitizer.
 
@@ -62,6 +62,23 @@ gpointer g_async_queue_timeout_pop(GAsyncQueue* queue, guint64 timeout) {
   gpointer data = real(queue, timeout);
   __tsan_acquire(queue);
   return data;
+}
+
+// Whoever lets go of a buffer has finished with its memory before the last owner frees it.
+void gst_buffer_unref(GstBuffer* buffer) {
+  REAL(gst_buffer_unref);
+  for (guint i = 0; i < gst_buffer_n_memory(buffer); ++i)
+    __tsan_release(gst_buffer_peek_memory(buffer, i));
+  real(buffer);
+}
+
+void gst_memory_init(GstMemory* mem, GstMemoryFlags flags, GstAllocator* allocator,
+                     GstMemory* parent, gsize maxsize, gsize align, gsize offset, gsize size) {
+  REAL(gst_memory_init);
+  real(mem, flags, allocator, parent, maxsize, align, offset, size);
+  gst_mini_object_weak_ref(
+      GST_MINI_OBJECT_CAST(mem), [](gpointer, GstMiniObject* dying) { __tsan_acquire(dying); },
+      nullptr);
 }
 
 }  // extern "C"
