@@ -20,8 +20,10 @@ std::string name_of(GstElement* element) { return StringPtr{gst_element_get_name
 
 TrackOwner track_owner_of(GstElement* element) {
   const auto pipeline = pipeline_of(element);
+  // NOLINTBEGIN(clang-diagnostic-return-stack-address): the address is the pipeline's, as an id.
   return {name_of(element), name_of(pipeline.get()),
           reinterpret_cast<std::uintptr_t>(pipeline.get())};
+  // NOLINTEND(clang-diagnostic-return-stack-address)
 }
 
 bool may_lead_to(GstPad* src_pad, GType type) {
