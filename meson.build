@@ -29,6 +29,7 @@ subdir('kernels')
 
 config = configuration_data()
 config.set10('CUDACHUNK_HAVE_CUDA', nvcc.found())
+config.set10('CUDACHUNK_HAVE_NVCODEC', get_option('nvcodec'))
 config.set10('CUDACHUNK_HAVE_NVTX', have_nvtx)
 config.set_quoted('CUDACHUNK_VERSION', meson.project_version())
 configure_file(output: 'config.hpp', configuration: config)

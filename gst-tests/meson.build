@@ -2,6 +2,8 @@ support_sources = files(
   'support/busy_stage.cpp',
   'support/child.cpp',
   'support/data.cpp',
+  'support/driver_calls.cpp',
+  'support/neighbour.cpp',
   'support/pipeline.cpp',
   'support/probe_device.cpp',
   'support/process.cpp',
@@ -10,8 +12,10 @@ support_sources = files(
   'support/source.cpp',
   'support/spans.cpp',
   'support/stall.cpp',
+  'support/stand_in_library.cpp',
+  'support/stock_elements.cpp',
 )
-support_deps = [gstcudachunk]
+support_deps = [gstcudachunk, dependency('dl')]
 if nvcc.found()
   support_sources += compile_cuda.process('support/stall_cuda.cu')
   support_deps += cudart
@@ -25,6 +29,15 @@ if have_nvtx
   shared_module('nvtx-spy', 'support/nvtx_spy.cpp', dependencies: cudart.partial_dependency(compile_args: true))
 endif
 
+stand_in = shared_module('stand-in-nvcodec', 'support/stand_in_plugin.cpp',
+  name_prefix: '',
+  cpp_args: '-DPACKAGE="@0@"'.format(meson.project_name()),
+  dependencies: dependency('gstreamer-base-1.0', include_type: 'system'),
+)
+
+# These need the bridge.
+bridge_tests = get_option('nvcodec') ? ['plugins/bridge_test.cpp', 'plugins/stock_test.cpp'] : []
+
 suite = executable('cudachunk-tests',
   'examples_test.cpp',
   'kernels/runtime_test.cpp',
@@ -32,8 +45,10 @@ suite = executable('cudachunk-tests',
   'plugins/audio_test.cpp',
   'plugins/buffers_test.cpp',
   'plugins/faults_test.cpp',
+  'plugins/gl_test.cpp',
   'plugins/life_cycle_test.cpp',
   'plugins/main_job_test.cpp',
+  'plugins/names_test.cpp',
   'plugins/ordering_test.cpp',
   'plugins/property_test.cpp',
   'plugins/refusals_test.cpp',
@@ -43,6 +58,8 @@ suite = executable('cudachunk-tests',
   'plugins/video_test.cpp',
   'support/fixture.cpp',
   'support/main.cpp',
+  'support/stock.cpp',
+  bridge_tests,
   tsan_glib,
   dependencies: [support, gtest, gst_check, json, dependency('gstreamer-controller-1.0', include_type: 'system')],
   # Optimising the assertions would triple the time that the suite takes to build.
@@ -50,8 +67,8 @@ suite = executable('cudachunk-tests',
 )
 suite_env = environment({'GST_REGISTRY': meson.project_build_root() / 'registry.bin'})
 suite_env.prepend('GST_PLUGIN_PATH', meson.project_build_root() / 'plugins')
-suite_env.append('PATH', meson.project_build_root() / 'examples')
-test('suite', suite, depends: plugins, env: suite_env, timeout: 0)
+suite_env.append('PATH', meson.project_build_root() / 'examples', meson.project_build_root() / 'plugins')
+test('suite', suite, depends: [plugins, stand_in], env: suite_env, timeout: 0)
 
 if nvcc.found()
   executable('cudachunk-scenario', 'scenario.cpp', dependencies: support)

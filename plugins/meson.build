@@ -8,17 +8,30 @@ core_sources = files(
   'core/lane.cpp',
   'core/memory.cpp',
   'core/metadata.cpp',
+  'core/negotiation.cpp',
   'core/neighbours.cpp',
+  'core/nvcodec/contexts.cpp',
+  'core/nvcodec/frame.cpp',
+  'core/nvcodec/inlet.cpp',
+  'core/nvcodec/library.cpp',
+  'core/nvcodec/outlet.cpp',
   'core/packings.cpp',
+  'core/planes.cpp',
   'core/stage.cpp',
   'core/stopwatch.cpp',
   'core/tensor_format.cpp',
   'core/timeline.cpp',
   'core/transform.cpp',
 )
+if get_option('nvcodec')
+  core_sources += files('core/nvcodec/stock_library.cpp')
+elif get_option('short-names')
+  warning('Without the nvcodec bridge, the short names break pipelines of stock CUDA elements.')
+endif
 
 element_sources = files(
   'download/download_stage.cpp',
+  'download/gl_output.cpp',
   'download/outbox.cpp',
   'scale/scale_stage.cpp',
   'tracer/options.cpp',
@@ -46,7 +59,7 @@ element_sources = files(
 exports = meson.current_source_dir() / 'core' / 'exports.map'
 libgstcudachunk = shared_library('gstcudachunk-1.0', core_sources, element_sources,
   include_directories: root,
-  dependencies: gst_deps,
+  dependencies: [gst_deps, dependency('dl')],
   link_whole: kernels,
   # GTypes and caps outlive any plugin, so the code behind them must never be unloaded.
   link_args: ['-Wl,--version-script=' + exports, '-Wl,-z,nodelete'],
@@ -63,6 +76,7 @@ gstcudachunk = declare_dependency(
 plugin_sources = {'gstcudachunk': 'plugin.cpp'}
 if get_option('short-names')
   plugin_sources += {'gstcudachunknames': 'short_names/plugin.cpp'}
+  configure_file(input: 'short_names/rescan-nvcodec', output: 'rescan-nvcodec', copy: true)
 endif
 plugins = []
 foreach name, source : plugin_sources

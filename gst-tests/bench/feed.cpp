@@ -2,6 +2,8 @@
 
 #include <map>
 #include <stdexcept>
+#include <string_view>
+#include <utility>
 
 #include "gst-tests/support/reference.hpp"
 
@@ -59,6 +61,10 @@ void Feed::consume(GstBuffer* buffer) {
   checksum_ += spec_.touch_all ? checksum(bytes) : bytes.back();
   if (bytes_out_ + bytes.size() <= expected_.size() && wrong_.empty()) {
     wrong_ = difference(bytes, expected_.subspan(bytes_out_, bytes.size()));
+  }
+  if (hash_) {
+    const std::string_view text{reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+    hash_ = *hash_ * 31 + std::hash<std::string_view>{}(text);
   }
   bytes_out_ += bytes.size();
   {
@@ -120,6 +126,12 @@ void Feed::verify(int times) {
   push([&](std::size_t bytes) { return bytes < std::min(kVerified, spec_.pass_bytes); }, true);
   expected_ = {};
   require_same(spec_.chain, wrong_);
+}
+
+std::size_t Feed::fingerprint(std::size_t buffers) {
+  hash_ = 0;
+  push([&](std::size_t bytes) { return bytes < buffers * spec_.buffer_bytes; }, true);
+  return std::exchange(hash_, std::nullopt).value_or(0);
 }
 
 }  // namespace cudachunk::bench

@@ -54,6 +54,9 @@ class Feed : Immovable {
   /// An untimed pass that compares every byte with the input doubled `times` over.
   void verify(int times = 1);
 
+  /// An untimed pass of `buffers`, which hashes every byte that comes out.
+  [[nodiscard]] std::size_t fingerprint(std::size_t buffers);
+
   [[nodiscard]] Pipeline& pipeline() { return pipeline_; }
 
  private:
@@ -69,6 +72,7 @@ class Feed : Immovable {
   // The sink's thread has these during a pass.
   std::size_t bytes_out_ = 0;
   std::uint64_t checksum_ = 0;
+  std::optional<std::size_t> hash_;
   ByteView expected_;
   std::string wrong_;
 

@@ -18,6 +18,7 @@ struct Section {
 constexpr auto kSections = std::to_array<Section>({
     {"link", bench_link},
     {"frames", bench_frames},
+    {"nvcodec", bench_nvcodec},
     {"overlap", bench_overlap},
     {"kernel", bench_kernel},
     {"small", bench_small},

@@ -7,6 +7,7 @@ namespace cudachunk::bench {
 
 void bench_link(Yardstick& yardstick);
 void bench_frames(Yardstick& yardstick);
+void bench_nvcodec(Yardstick& yardstick);
 void bench_overlap(Yardstick& yardstick);
 void bench_kernel(Yardstick& yardstick);
 void bench_small(Yardstick& yardstick);

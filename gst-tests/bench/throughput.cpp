@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <filesystem>
 #include <iostream>
 #include <sstream>
 
@@ -10,6 +9,7 @@
 #include "gst-tests/bench/sections.hpp"
 #include "gst-tests/support/child.hpp"
 #include "gst-tests/support/spans.hpp"
+#include "gst-tests/support/stock_elements.hpp"
 
 namespace cudachunk::bench {
 namespace {
@@ -40,12 +40,10 @@ double against_link(Yardstick& yardstick, const std::string& name, Feed::Spec sp
 
 // Stock's elements have the same names as ours, so they run in a process that lacks ours.
 std::istringstream stock_rates() {
-  const auto registry =
-      std::filesystem::temp_directory_path() / StringPtr{g_uuid_string_random()}.get();
-  const Ended stock = run_program({"env", "-u", "GST_PLUGIN_PATH", "-u", "GST_PLUGIN_PATH_1_0",
-                                   "GST_REGISTRY=" + registry.string(), own_path(), "stock"});
-  std::filesystem::remove(registry);
-  return std::istringstream{stock.output};
+  const Scratch files;
+  auto command = without_our_plugins(files);
+  command.insert(command.end(), {own_path(), "stock"});
+  return std::istringstream{run_program(command).output};
 }
 
 bool is_from_nvcodec(const char* name) {

@@ -14,7 +14,7 @@ CUDACHUNK_TEST_SUITE(Video);
 // Alpha, then R, G and B or Y, U and V, each in the format's own depth.
 using Pixels = std::vector<std::array<int, 4>>;
 
-std::vector<GstVideoInfo> frames_of(VideoFilter filter, int width, int height) {
+std::vector<GstVideoInfo> frames_of(const VideoFilter& filter, int width, int height) {
   guint count = 0;
   const GstVideoFormat* formats = gst_video_formats_raw(&count);
   std::vector<GstVideoInfo> frames;
@@ -120,6 +120,14 @@ TEST_P(Video, ScalesEveryFormatAboutBlackAndNeutral) {
       EXPECT_TRUE(pixels_of(output, video) ==
                   scaled_pixels(pixels_of(input, video), video, std::stod(factor)))
           << video.finfo->name << " times " << factor;
+      // The tee still holds the frame, so the stage writes to another block.
+      EXPECT_EQ(difference(through(std::string{"cudaupload ! tee name=t ! cudachunkscale factor="} +
+                                       factor +
+                                       " ! cudadownload name=down t. ! fakesink async=false down.",
+                                   input, input.size(), caps_of(video)),
+                           output),
+                "")
+          << video.finfo->name;
     }
   }
 }

@@ -1,6 +1,7 @@
 #include "gst-tests/support/child.hpp"
 
 #include <filesystem>
+#include <sstream>
 #include <stdexcept>
 
 #include "plugins/core/owned.hpp"
@@ -20,6 +21,13 @@ Ended run_program(std::vector<std::string> command) {
     throw std::runtime_error{"Cannot start " + command.front()};
   }
   return {status, StringPtr{output}.get(), StringPtr{errors}.get()};
+}
+
+Ended run_line(std::vector<std::string> prefix, const std::string& line) {
+  prefix.insert(prefix.end(), {"gst-launch-1.0", "-q"});
+  std::istringstream words{line};
+  for (std::string word; words >> word;) prefix.push_back(word);
+  return run_program(std::move(prefix));
 }
 
 std::string own_path() { return std::filesystem::read_symlink("/proc/self/exe"); }

@@ -33,8 +33,8 @@ class ProbeDevice::ProbeEvent final : public Event {
 
 class ProbeDevice::ProbeStream final : public Stream {
  public:
-  ProbeStream(ProbeDevice& probe, std::string_view name)
-      : probe_{probe}, name_{name}, real_{probe.real_->make_stream(name)} {
+  ProbeStream(ProbeDevice& probe, std::string_view name, std::unique_ptr<Stream> real)
+      : probe_{probe}, name_{name}, real_{std::move(real)} {
     ++probe_.live_handles_;
   }
   ~ProbeStream() override { --probe_.live_handles_; }
@@ -44,6 +44,12 @@ class ProbeDevice::ProbeStream final : public Stream {
     probe_.stall_if_asked(name_, *real_);
     real_->copy(to, from, bytes);
   }
+  void copy(const RowCopy& rectangle) override {
+    probe_.note(Call::kCopy);
+    probe_.stall_if_asked(name_, *real_);
+    real_->copy(rectangle);
+  }
+  void zero(std::byte* to, std::size_t bytes) override { real_->zero(to, bytes); }
   void launch(Kernel kernel) override {
     probe_.note(Call::kLaunch);
     if (kernel.host) probe_.stall_if_asked(name_, *real_);  // Not when it only loads kernels.
@@ -129,7 +135,11 @@ ProbeDevice::Usage ProbeDevice::usage(Space space) const {
 
 std::unique_ptr<Stream> ProbeDevice::make_stream(std::string_view owner) {
   note(Call::kMakeStream);
-  return std::make_unique<ProbeStream>(*this, owner);
+  return std::make_unique<ProbeStream>(*this, owner, real_->make_stream(owner));
+}
+
+std::unique_ptr<Stream> ProbeDevice::borrow_stream(CUstream_st* handle) {
+  return std::make_unique<ProbeStream>(*this, "borrowed", real_->borrow_stream(handle));
 }
 
 std::unique_ptr<Event> ProbeDevice::make_event(Timing timing) {

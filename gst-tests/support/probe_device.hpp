@@ -63,7 +63,9 @@ class ProbeDevice final : public Device {
   [[nodiscard]] Backend backend() const noexcept override { return real_->backend(); }
   [[nodiscard]] std::string name() const override { return real_->name(); }
   [[nodiscard]] std::size_t memory_bytes() const noexcept override { return real_->memory_bytes(); }
+  [[nodiscard]] CudaIdentity identity() const noexcept override { return real_->identity(); }
   std::unique_ptr<Stream> make_stream(std::string_view owner) override;
+  std::unique_ptr<Stream> borrow_stream(CUstream_st* handle) override;
   std::unique_ptr<Event> make_event(Timing timing) override;
   std::byte* allocate(Space space, std::size_t bytes) override;
   void release(Space space, std::byte* data) noexcept override;

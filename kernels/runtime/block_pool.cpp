@@ -30,12 +30,19 @@ Block::Block(Placement placement, Space space, std::size_t capacity)
       capacity_{capacity},
       data_{placement_.device->allocate(space, capacity)} {}
 
+Block::Block(Placement placement, std::span<std::byte> memory, std::shared_ptr<const void> owner)
+    : placement_{std::move(placement)},
+      space_{Space::kDevice},
+      capacity_{memory.size()},
+      data_{memory.data()},
+      owner_{std::move(owner)} {}
+
 Block::~Block() {
   try {
     log_->wait(Access::kWrite);
   } catch (const DeviceError&) {  // NOLINT(bugprone-empty-catch): a broken device runs nothing.
   }
-  placement_.device->release(space_, data_);
+  if (!owner_) placement_.device->release(space_, data_);
 }
 
 // The pool's books. Blocks leave by value, so that they are freed outside the lock.

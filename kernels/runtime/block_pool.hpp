@@ -3,11 +3,14 @@
 #include <atomic>
 #include <cstddef>
 #include <memory>
+#include <span>
 
 #include "kernels/runtime/access_log.hpp"
 #include "kernels/runtime/device.hpp"
 
 namespace cudachunk {
+
+inline constexpr int kDefaultDepth = 4;
 
 /// Where a stream of chunks runs. The first stage chooses; the others learn it from each block.
 struct Placement {
@@ -26,6 +29,8 @@ struct Placement {
 class Block : Immovable {
  public:
   Block(Placement placement, Space space, std::size_t capacity);
+  /// Device memory that is not ours to free. `owner` is let go after the logged accesses.
+  Block(Placement placement, std::span<std::byte> memory, std::shared_ptr<const void> owner);
   /// Waits for the logged accesses.
   ~Block();
 
@@ -41,6 +46,7 @@ class Block : Immovable {
   std::size_t capacity_;
   std::shared_ptr<AccessLog> log_ = std::make_shared<AccessLog>();
   std::byte* data_;
+  std::shared_ptr<const void> owner_;
 };
 
 using BlockPtr = std::shared_ptr<Block>;

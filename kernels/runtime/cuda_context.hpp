@@ -2,8 +2,6 @@
 
 #include "kernels/runtime/device.hpp"
 
-struct CUctx_st;
-
 namespace cudachunk {
 
 /// The device's primary context, which runtime users such as PyTorch share. It is retained for

@@ -55,19 +55,30 @@ class CudaEvent final : public Event {
   cudaEvent_t handle_{};
 };
 
-class CudaStream final : public Stream {
+class CudaStreamView : public Stream {
  public:
-  explicit CudaStream(CUctx_st* context) : context_{context} {
-    const ContextScope scope{context_};
-    check(cudaStreamCreateWithFlags(&handle_, cudaStreamNonBlocking), "create a stream");
-  }
-  ~CudaStream() override {
-    clean_up(context_, [&] { return cudaStreamDestroy(handle_); });
-  }
+  CudaStreamView(CUctx_st* context, cudaStream_t handle) : context_{context}, handle_{handle} {}
 
   void copy(std::byte* to, const std::byte* from, std::size_t bytes) override {
     const ContextScope scope{context_};
     check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, handle_), "start a copy");
+  }
+
+  void copy(const RowCopy& rectangle) override {
+    const auto& [to, from, to_stride, from_stride, rows, row_bytes] = rectangle;
+    if (to_stride == row_bytes && from_stride == row_bytes) {
+      copy(to, from, rows * row_bytes);
+      return;
+    }
+    const ContextScope scope{context_};
+    check(cudaMemcpy2DAsync(to, to_stride, from, from_stride, row_bytes, rows, cudaMemcpyDefault,
+                            handle_),
+          "start a copy");
+  }
+
+  void zero(std::byte* to, std::size_t bytes) override {
+    const ContextScope scope{context_};
+    check(cudaMemsetAsync(to, 0, bytes, handle_), "clear memory");
   }
 
   void launch(Kernel kernel) override {
@@ -85,23 +96,46 @@ class CudaStream final : public Stream {
     check(cudaStreamWaitEvent(handle_, CudaEvent::handle(event)), "order two streams");
   }
 
-  void finish() noexcept override {
-    clean_up(context_, [&] { return cudaStreamSynchronize(handle_); });
-  }
+  void finish() noexcept override {}
 
-  void synchronize() {
-    const ContextScope scope{context_};
-    check(cudaStreamSynchronize(handle_), "finish a copy");
-  }
+ protected:
+  [[nodiscard]] CUctx_st* context() const noexcept { return context_; }
+  [[nodiscard]] cudaStream_t handle() const noexcept { return handle_; }
 
  private:
   CUctx_st* context_;
-  cudaStream_t handle_{};
+  cudaStream_t handle_;
+};
+
+class CudaStream final : public CudaStreamView {
+ public:
+  explicit CudaStream(CUctx_st* context) : CudaStreamView{context, create(context)} {}
+  ~CudaStream() override {
+    clean_up(context(), [&] { return cudaStreamDestroy(handle()); });
+  }
+
+  void finish() noexcept override {
+    clean_up(context(), [&] { return cudaStreamSynchronize(handle()); });
+  }
+
+  void synchronize() {
+    const ContextScope scope{context()};
+    check(cudaStreamSynchronize(handle()), "finish a copy");
+  }
+
+ private:
+  static cudaStream_t create(CUctx_st* context) {
+    const ContextScope scope{context};
+    cudaStream_t handle{};
+    check(cudaStreamCreateWithFlags(&handle, cudaStreamNonBlocking), "create a stream");
+    return handle;
+  }
 };
 
 class CudaDevice final : public Device {
  public:
-  explicit CudaDevice(int index) : context_{retain_primary_context(index)}, service_{context_} {
+  explicit CudaDevice(int index)
+      : index_{index}, context_{retain_primary_context(index)}, service_{context_} {
     const ContextScope scope{context_};
     check(cudaGetDeviceProperties(&properties_, index), "describe the GPU");
   }
@@ -111,9 +145,13 @@ class CudaDevice final : public Device {
   [[nodiscard]] std::size_t memory_bytes() const noexcept override {
     return properties_.totalGlobalMem;
   }
+  [[nodiscard]] CudaIdentity identity() const noexcept override { return {index_, context_}; }
 
   std::unique_ptr<Stream> make_stream(std::string_view /*owner*/) override {
     return std::make_unique<CudaStream>(context_);
+  }
+  std::unique_ptr<Stream> borrow_stream(CUstream_st* handle) override {
+    return std::make_unique<CudaStreamView>(context_, handle);
   }
   std::unique_ptr<Event> make_event(Timing timing) override {
     return std::make_unique<CudaEvent>(context_, timing);
@@ -145,6 +183,7 @@ class CudaDevice final : public Device {
   }
 
  private:
+  int index_;
   CUctx_st* context_;
   cudaDeviceProp properties_{};
   std::mutex service_mutex_;

@@ -9,6 +9,7 @@
 #include <string>
 #include <string_view>
 
+struct CUctx_st;
 struct CUstream_st;
 
 namespace cudachunk {
@@ -76,6 +77,16 @@ struct Kernel {
   std::function<void()> host;
 };
 
+/// A rectangle of bytes to copy. Each stride is at least `row_bytes`.
+struct RowCopy {
+  std::byte* to;
+  const std::byte* from;
+  std::size_t to_stride;
+  std::size_t from_stride;
+  std::size_t rows;
+  std::size_t row_bytes;
+};
+
 /// An ordered queue of device work that never synchronises with the default stream.
 /// One thread at a time may use it.
 class Stream : Immovable {
@@ -84,12 +95,21 @@ class Stream : Immovable {
 
   /// Both ranges are device or pinned memory, and must stay valid until the copy has run.
   virtual void copy(std::byte* to, const std::byte* from, std::size_t bytes) = 0;
+  /// The same for a rectangle. Bytes between its rows are not touched.
+  virtual void copy(const RowCopy& rectangle) = 0;
+  virtual void zero(std::byte* to, std::size_t bytes) = 0;
   virtual void launch(Kernel kernel) = 0;
   virtual void record(Event& event) = 0;
   /// Holds later work back until the event's latest record is reached. The host does not wait.
   virtual void wait(const Event& event) = 0;
   /// Blocks until the stream is empty or broken. For clean-up: nothing can interrupt it.
   virtual void finish() noexcept = 0;
+};
+
+/// A GPU as other users of CUDA know it.
+struct CudaIdentity {
+  int index = 0;
+  CUctx_st* context = nullptr;  ///< The primary one; null on the host back end.
 };
 
 /// A GPU, or the host standing in for one. Thread-safe. No call changes the calling thread's
@@ -101,9 +121,13 @@ class Device : Immovable {
   [[nodiscard]] virtual Backend backend() const noexcept = 0;
   [[nodiscard]] virtual std::string name() const = 0;
   [[nodiscard]] virtual std::size_t memory_bytes() const noexcept = 0;
+  [[nodiscard]] virtual CudaIdentity identity() const noexcept = 0;
 
   /// `owner` names the stream in diagnostics.
   [[nodiscard]] virtual std::unique_ptr<Stream> make_stream(std::string_view owner) = 0;
+  /// A view of someone else's stream in the device's context; null is the legacy default stream.
+  /// Its finish() does nothing, because the work on it is not ours to wait for.
+  [[nodiscard]] virtual std::unique_ptr<Stream> borrow_stream(CUstream_st* handle) = 0;
   [[nodiscard]] virtual std::unique_ptr<Event> make_event(Timing timing) = 0;
 
   /// These two can stall every stream, so streaming code goes through a BlockPool.

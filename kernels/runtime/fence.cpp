@@ -104,8 +104,11 @@ bool Fence::shares_stream_with(const Fence& other) const noexcept {
   return record_ && other.record_ && record_->spares == other.record_->spares;
 }
 
-FencedStream::FencedStream(std::shared_ptr<Device> device, std::string_view owner)
-    : spares_{std::make_shared<Fence::Spares>()}, stream_{device->make_stream(owner)} {
+FencedStream::FencedStream(const std::shared_ptr<Device>& device, std::string_view owner)
+    : FencedStream{device, device->make_stream(owner)} {}
+
+FencedStream::FencedStream(std::shared_ptr<Device> device, std::unique_ptr<Stream> stream)
+    : spares_{std::make_shared<Fence::Spares>()}, stream_{std::move(stream)} {
   spares_->device = std::move(device);
 }
 

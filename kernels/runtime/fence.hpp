@@ -50,7 +50,9 @@ class Fence {
 /// A stream together with the events that it records. One thread at a time may use it.
 class FencedStream : Immovable {
  public:
-  FencedStream(std::shared_ptr<Device> device, std::string_view owner);
+  FencedStream(const std::shared_ptr<Device>& device, std::string_view owner);
+  /// `stream` belongs to `device`.
+  FencedStream(std::shared_ptr<Device> device, std::unique_ptr<Stream> stream);
   /// Waits for the work that is still queued.
   ~FencedStream();
 

@@ -42,6 +42,18 @@ class HostStream final : public Stream {
     enqueue([=] { std::memcpy(to, from, bytes); });
   }
 
+  void copy(const RowCopy& rectangle) override {
+    enqueue([r = rectangle] {
+      for (std::size_t row = 0; row < r.rows; ++row) {
+        std::memcpy(r.to + row * r.to_stride, r.from + row * r.from_stride, r.row_bytes);
+      }
+    });
+  }
+
+  void zero(std::byte* to, std::size_t bytes) override {
+    enqueue([=] { std::memset(to, 0, bytes); });
+  }
+
   void launch(Kernel kernel) override {
     if (kernel.host) enqueue(std::move(kernel.host));
   }
@@ -95,9 +107,13 @@ class HostDevice final : public Device {
   [[nodiscard]] std::size_t memory_bytes() const noexcept override {
     return static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
   }
+  [[nodiscard]] CudaIdentity identity() const noexcept override { return {}; }
 
   std::unique_ptr<Stream> make_stream(std::string_view owner) override {
     return std::make_unique<HostStream>(owner);
+  }
+  std::unique_ptr<Stream> borrow_stream(CUstream_st* /*handle*/) override {
+    throw DeviceError{"The host back end cannot use a CUDA stream."};
   }
   std::unique_ptr<Event> make_event(Timing /*timing*/) override {
     return std::make_unique<HostEvent>();

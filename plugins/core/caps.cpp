@@ -6,19 +6,6 @@
 namespace cudachunk {
 namespace {
 
-CapsPtr video_caps(VideoFilter filter) {
-  guint count = 0;
-  const GstVideoFormat* all = gst_video_formats_raw(&count);
-  std::vector<GstVideoFormat> formats;
-  for (const GstVideoFormat format : std::span{all, count}) {
-    if (filter(*gst_video_format_get_info(format))) formats.push_back(format);
-  }
-  CapsPtr caps{gst_video_make_raw_caps(formats.data(), static_cast<guint>(formats.size()))};
-  // Applications that push single images often give none, and no stage needs it.
-  gst_structure_remove_field(gst_caps_get_structure(caps.get(), 0), "framerate");
-  return caps;
-}
-
 CapsPtr audio_caps() {
   CapsPtr caps{gst_audio_make_raw_caps(nullptr, 0, GST_AUDIO_LAYOUT_INTERLEAVED)};
   gst_structure_remove_field(gst_caps_get_structure(caps.get(), 0), "layout");
@@ -27,12 +14,26 @@ CapsPtr audio_caps() {
 
 }  // namespace
 
-CapsPtr media_caps(const char* feature, VideoFilter filter) {
+CapsPtr video_caps(const char* feature, const VideoFilter& filter) {
+  guint count = 0;
+  const GstVideoFormat* all = gst_video_formats_raw(&count);
+  std::vector<GstVideoFormat> formats;
+  for (const GstVideoFormat format : std::span{all, count}) {
+    if (filter(*gst_video_format_get_info(format))) formats.push_back(format);
+  }
+  if (formats.empty()) return CapsPtr{gst_caps_new_empty()};
+  const CapsPtr caps{gst_video_make_raw_caps(formats.data(), static_cast<guint>(formats.size()))};
+  // Applications that push single images often give none, and no stage needs it.
+  gst_structure_remove_field(gst_caps_get_structure(caps.get(), 0), "framerate");
+  return move_to_memory(caps.get(), kSystemFeature, feature);
+}
+
+CapsPtr media_caps(const char* feature, const VideoFilter& filter) {
   // Tensor fields are left open here and checked when caps arrive, where the error can name them.
   const CapsPtr caps{gst_caps_new_empty_simple(kTensorMedia)};
   gst_caps_append(caps.get(), gst_caps_new_empty_simple(kNnstreamerMedia));
   gst_caps_append(caps.get(), audio_caps().release());
-  gst_caps_append(caps.get(), video_caps(filter).release());
+  gst_caps_append(caps.get(), video_caps(kSystemFeature, filter).release());
   return move_to_memory(caps.get(), kSystemFeature, feature);
 }
 
@@ -67,6 +68,36 @@ CapsPtr to_system_caps(const GstCaps* device) {
   if (mentions(caps.get(), kTensorMedia))
     gst_caps_append(caps.get(), gst_caps_new_empty_simple(kUntypedMedia));
   return caps;
+}
+
+CapsPtr follow_routes(std::initializer_list<Route> routes, GstPadDirection direction,
+                      const GstCaps* caps) {
+  constexpr const char* kTarget = "texture-target";
+  if (gst_caps_is_any(caps)) return CapsPtr{gst_caps_new_any()};
+  CapsPtr result{gst_caps_new_empty()};
+  for (const auto& [in, out] : routes) {
+    const bool forward = direction == GST_PAD_SINK;
+    CapsPtr moved = move_to_memory(caps, forward ? in : out, forward ? out : in);
+    for (guint i = gst_caps_get_size(moved.get()); i-- != 0;) {
+      GstStructure* structure = gst_caps_get_structure(moved.get(), i);
+      gst_structure_remove_field(structure, kTarget);
+      if (forward && g_str_equal(out, kGlFeature)) {
+        gst_structure_set(structure, kTarget, G_TYPE_STRING, "2D", nullptr);
+      }
+      if (!gst_structure_has_name(structure, kVideoMedia))
+        gst_caps_remove_structure(moved.get(), i);
+    }
+    result = merge(std::move(result), std::move(moved));
+  }
+  return result;
+}
+
+CapsPtr merge(CapsPtr first, CapsPtr second) {
+  return CapsPtr{gst_caps_merge(first.release(), second.release())};
+}
+
+bool is_in(const GstCaps* caps, const char* feature) {
+  return gst_caps_features_contains(gst_caps_get_features(caps, 0), feature) != FALSE;
 }
 
 bool mentions(const GstCaps* caps, const char* media) {

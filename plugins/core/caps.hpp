@@ -4,6 +4,8 @@
 #include <gst/audio/audio.h>
 #include <gst/video/video.h>
 
+#include <functional>
+#include <initializer_list>
 #include <string>
 
 #include "plugins/core/owned.hpp"
@@ -11,6 +13,8 @@
 namespace cudachunk {
 
 inline constexpr const char* kChunkFeature = "memory:CUDAChunk";
+inline constexpr const char* kCudaFeature = "memory:CUDAMemory";  ///< nvcodec's frames.
+inline constexpr const char* kGlFeature = "memory:GLMemory";
 inline constexpr const char* kSystemFeature = GST_CAPS_FEATURE_MEMORY_SYSTEM_MEMORY;
 
 inline constexpr const char* kUntypedMedia = "application/octet-stream";
@@ -19,10 +23,13 @@ inline constexpr const char* kNnstreamerMedia = "other/tensors";
 inline constexpr const char* kAudioMedia = "audio/x-raw";
 inline constexpr const char* kVideoMedia = "video/x-raw";
 
-using VideoFilter = bool (*)(const GstVideoFormatInfo&);
+using VideoFilter = std::function<bool(const GstVideoFormatInfo&)>;
+
+/// The video formats that pass `filter`, in the memory named by `feature`.
+[[nodiscard]] CapsPtr video_caps(const char* feature, const VideoFilter& filter);
 
 /// Tensors, raw audio, and the video formats that pass `filter`, in the memory named by `feature`.
-[[nodiscard]] CapsPtr media_caps(const char* feature, VideoFilter filter);
+[[nodiscard]] CapsPtr media_caps(const char* feature, const VideoFilter& filter);
 
 /// Whether the format's planes are plain rows, rather than tiles, a palette or something opaque.
 [[nodiscard]] bool has_plain_planes(const GstVideoFormatInfo& format);
@@ -34,6 +41,23 @@ using VideoFilter = bool (*)(const GstVideoFormatInfo&);
 [[nodiscard]] CapsPtr to_device_caps(const GstCaps* system);
 /// The other way round. Untyped bytes are the second choice for a tensor.
 [[nodiscard]] CapsPtr to_system_caps(const GstCaps* device);
+
+/// A pairing of memories that a stage offers for video.
+struct Route {
+  const char* in;
+  const char* out;
+};
+
+/// The video caps on the other side of `routes`, in their order, when the pad of `direction` has
+/// `caps`.
+[[nodiscard]] CapsPtr follow_routes(std::initializer_list<Route> routes, GstPadDirection direction,
+                                    const GstCaps* caps);
+
+/// All of `first`, then what `second` adds to it.
+[[nodiscard]] CapsPtr merge(CapsPtr first, CapsPtr second);
+
+/// Whether fixed caps are in the memory named by `feature`.
+[[nodiscard]] bool is_in(const GstCaps* caps, const char* feature);
 
 /// Whether any structure has this media type.
 [[nodiscard]] bool mentions(const GstCaps* caps, const char* media);

@@ -1,5 +1,6 @@
 #include "plugins/core/device_stage.hpp"
 
+#include "plugins/core/device_choice.hpp"
 #include "plugins/core/metadata.hpp"
 
 namespace cudachunk {
@@ -35,18 +36,36 @@ DeviceStage::DeviceStage(GstElement* element, Task task, Space output)
 
 void DeviceStage::stop() noexcept {
   negotiated_ = false;
+  takes_frames_ = false;
   pool_.reset();
+  inlet_.reset();
+  frames_gpu_ = -1;
+  frames_placement_ = {};
+}
+
+std::shared_ptr<Device> DeviceStage::open_device() { return open_gpu(0); }
+
+std::shared_ptr<Device> DeviceStage::open_gpu(int index) const {
+  // Naming the first GPU would rule out the host back end, which a build without CUDA needs.
+  return choose_device(element(), default_backend(), index > 0 ? index : -1);
 }
 
 CapsPtr DeviceStage::set_caps(GstCaps* caps) {
   format_ = parse_format(caps);
   negotiated_ = true;
+  takes_frames_ = is_in(caps, kCudaFeature);
   return choose_output(caps);
+}
+
+bool DeviceStage::propose_allocation(GstQuery* query) {
+  nvcodec::declare_needs(query, kDefaultDepth);
+  return true;
 }
 
 GstFlowReturn DeviceStage::chain(BufferPtr buffer) {
   const std::size_t size = gst_buffer_get_size(buffer.get());
   if (size == 0) return pass(metadata_of(buffer.get()));
+  if (takes_frames_) return take_frame(std::move(buffer));
   if (gst_buffer_n_memory(buffer.get()) > 1) buffer = join_memories(buffer.get());
   const BlockView input = device_view(buffer.get(), 0);
   if (!negotiated_) return GST_FLOW_NOT_NEGOTIATED;
@@ -59,7 +78,20 @@ GstFlowReturn DeviceStage::chain(BufferPtr buffer) {
   const Placement& placement = input.block->placement();
   const auto current = follow(placement);
   if (!current->wait_until(placement.depth - 1, interrupt())) return GST_FLOW_FLUSHING;
-  return process(*current, std::move(buffer), input);
+  return process(*current, std::move(buffer), {input});
+}
+
+GstFlowReturn DeviceStage::take_frame(BufferPtr buffer) {
+  if (const int gpu = nvcodec::Inlet::gpu_of(buffer.get()); gpu != frames_gpu_) {
+    frames_placement_ = {open_gpu(gpu), kDefaultDepth};
+    frames_gpu_ = gpu;
+    inlet_.emplace();
+  }
+  const auto current = follow(frames_placement_);
+  if (!current->wait_until(frames_placement_.depth - 1, interrupt())) return GST_FLOW_FLUSHING;
+  const auto& video = std::get<GstVideoInfo>(format_);
+  const nvcodec::Frame frame = inlet_->borrow(buffer.get(), video, frames_placement_);
+  return process(*current, std::move(buffer), {{frame.block, 0, video.size}, &frame});
 }
 
 std::shared_ptr<Lane> DeviceStage::follow(const Placement& placement) {

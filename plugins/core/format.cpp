@@ -1,8 +1,5 @@
 #include "plugins/core/format.hpp"
 
-#include <algorithm>
-#include <array>
-
 #include "plugins/core/caps.hpp"
 #include "plugins/core/error.hpp"
 
@@ -102,22 +99,6 @@ std::optional<SampleType> sample_type(const Format& format) {
                  [](const GstAudioInfo& audio) { return audio_sample_type(audio); },
                  [](const GstVideoInfo& video) { return video_sample_type(video); }},
       format);
-}
-
-Plane plane_of(const GstVideoInfo& video, guint index) {
-  const GstVideoFormatInfo* format = video.finfo;
-  Plane plane{.offset = video.offset[index],
-              .stride = static_cast<std::size_t>(video.stride[index])};
-  for (guint component = 0; component < format->n_components; ++component) {
-    if (format->plane[component] != index) continue;
-    plane.rows = GST_VIDEO_INFO_COMP_HEIGHT(&video, component);
-    const std::size_t width = GST_VIDEO_INFO_COMP_WIDTH(&video, component);
-    // Formats that pack several pixels into a group have no pixel stride: take their whole row.
-    const std::size_t step = format->pixel_stride[component];
-    plane.row_bytes = std::max(plane.row_bytes, step != 0 ? width * step : plane.stride);
-  }
-  plane.row_bytes = std::min(plane.row_bytes, plane.stride);
-  return plane;
 }
 
 }  // namespace cudachunk

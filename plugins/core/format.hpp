@@ -11,7 +11,7 @@
 
 namespace cudachunk {
 
-/// What the bytes of a stream mean. On the device, video always has the default layout of its
+/// What the bytes of a stream mean. In our blocks, video always has the default layout of its
 /// GstVideoInfo, and the planes of non-interleaved audio follow each other without gaps.
 using Format = std::variant<TensorFormat, GstAudioInfo, GstVideoInfo>;
 
@@ -30,16 +30,6 @@ using Format = std::variant<TensorFormat, GstAudioInfo, GstVideoInfo>;
 
 /// The tensor type that stores values as this format does, if there is one.
 [[nodiscard]] std::optional<SampleType> sample_type(const Format& format);
-
-/// One plane of a video frame in its default layout.
-struct Plane {
-  std::size_t offset;
-  std::size_t stride;
-  std::size_t rows;
-  std::size_t row_bytes;  ///< Without padding.
-};
-
-[[nodiscard]] Plane plane_of(const GstVideoInfo& video, guint index);
 
 /// For std::visit.
 template <class... Cases>

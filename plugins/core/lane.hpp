@@ -18,7 +18,7 @@ namespace cudachunk {
 struct Work {
   std::vector<const Block*> reads;  ///< Device blocks.
   const Block* writes = nullptr;    ///< A device block, which may also be read.
-  std::size_t bytes = 0;
+  std::size_t bytes = 0;  ///< 0 for work that only serves another chunk's, and is not counted.
   /// Kept until the work has ended: host memory has no log to order its next user.
   std::shared_ptr<const void> keep;
 };

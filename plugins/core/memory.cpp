@@ -45,7 +45,7 @@ gsize size_of_part(const GstMemory* memory, gssize offset, gssize size) {
   return size >= 0 ? size : memory->size - offset;
 }
 
-GstMemory* share(GstMemory* memory, gssize offset, gssize size) {
+GstMemory* share_part(GstMemory* memory, gssize offset, gssize size) {
   GstMemory* parent = memory->parent != nullptr ? memory->parent : memory;
   const int flags = static_cast<int>(GST_MINI_OBJECT_FLAGS(parent)) | GST_MEMORY_FLAG_READONLY;
   return new_memory(memory->allocator, unwrap(memory).block, parent, flags, memory->maxsize,
@@ -151,7 +151,7 @@ GstAllocator* new_allocator(Space space, std::weak_ptr<BlockPool> pool) {
   auto& allocator = unwrap(gst_object_ref_sink(g_object_new(allocator_type(), nullptr)));
   allocator.space = space;
   std::construct_at(&allocator.pool, std::move(pool));
-  allocator.mem_share = share;
+  allocator.mem_share = share_part;
   allocator.mem_is_span = is_span;
   if (space == Space::kDevice) {
     allocator.mem_type = "CUDAChunk";

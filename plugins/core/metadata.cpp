@@ -1,7 +1,6 @@
 #include "plugins/core/metadata.hpp"
 
 #include <gst/audio/audio.h>
-#include <gst/video/video.h>
 
 namespace cudachunk {
 namespace {
@@ -52,6 +51,17 @@ BufferPtr with_memory(GstBuffer* from, MemoryPtr memory) {
   BufferPtr buffer = metadata_of(from);
   gst_buffer_append_memory(buffer.get(), memory.release());
   copy_metas(from, buffer.get(), is_layout);  // The audio meta checks itself against the memory.
+  return buffer;
+}
+
+BufferPtr with_frame(GstBuffer* from, MemoryPtr memory, GstVideoInfo layout) {
+  BufferPtr buffer = metadata_of(from);
+  gst_buffer_append_memory(buffer.get(), memory.release());
+  const GstVideoMeta* earlier = gst_buffer_get_video_meta(from);
+  gst_buffer_add_video_meta_full(buffer.get(),
+                                 earlier != nullptr ? earlier->flags : GST_VIDEO_FRAME_FLAG_NONE,
+                                 layout.finfo->format, layout.width, layout.height,
+                                 layout.finfo->n_planes, layout.offset, layout.stride);
   return buffer;
 }
 

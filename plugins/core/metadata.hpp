@@ -1,6 +1,8 @@
 // Carrying timestamps, flags and metas over to a buffer with other memory.
 #pragma once
 
+#include <gst/video/video.h>
+
 #include "plugins/core/owned.hpp"
 
 namespace cudachunk {
@@ -15,5 +17,8 @@ void copy_content_metas(GstBuffer* from, GstBuffer* to);
 
 /// A buffer like `from`, layout metas included, but with `memory`, which is laid out alike.
 [[nodiscard]] BufferPtr with_memory(GstBuffer* from, MemoryPtr memory);
+
+/// The same for a video frame that `memory` holds in another layout.
+[[nodiscard]] BufferPtr with_frame(GstBuffer* from, MemoryPtr memory, GstVideoInfo layout);
 
 }  // namespace cudachunk

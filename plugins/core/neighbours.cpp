@@ -9,7 +9,7 @@ namespace {
 using namespace std::chrono_literals;
 
 ObjectPtr<GstElement> pipeline_of(GstElement* element) {
-  ObjectPtr<GstElement> top{GST_ELEMENT(gst_object_ref(element))};
+  auto top = share(element);
   while (GstObject* parent = gst_element_get_parent(top.get())) top.reset(GST_ELEMENT(parent));
   return top;
 }
@@ -27,7 +27,7 @@ TrackOwner track_owner_of(GstElement* element) {
 }
 
 bool may_lead_to(GstPad* src_pad, GType type) {
-  for (ObjectPtr<GstPad> pad{GST_PAD(gst_object_ref(src_pad))}; pad;) {
+  for (auto pad = share(src_pad); pad;) {
     const ObjectPtr<GstPad> peer{gst_pad_get_peer(pad.get())};
     const ObjectPtr<GstElement> next{peer ? gst_pad_get_parent_element(peer.get()) : nullptr};
     if (!next || GST_OBJECT_FLAG_IS_SET(next.get(), GST_ELEMENT_FLAG_SINK)) return false;
@@ -35,6 +35,16 @@ bool may_lead_to(GstPad* src_pad, GType type) {
     pad.reset(gst_element_get_static_pad(next.get(), "src"));
   }
   return true;
+}
+
+bool awaits_source(GstPad* sink_pad) {
+  for (auto pad = share(sink_pad); pad;) {
+    const ObjectPtr<GstPad> peer{gst_pad_get_peer(pad.get())};
+    if (!peer) return true;
+    const ObjectPtr<GstElement> earlier{gst_pad_get_parent_element(peer.get())};
+    pad.reset(earlier ? gst_element_get_static_pad(earlier.get(), "sink") : nullptr);
+  }
+  return false;
 }
 
 // A tee passes a query on only until one branch answers it. So the drain query is followed by

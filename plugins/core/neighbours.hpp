@@ -14,6 +14,9 @@ namespace cudachunk {
 /// Whether the chain after `src_pad` reaches an element of `type`, or forks so that it may.
 [[nodiscard]] bool may_lead_to(GstPad* src_pad, GType type);
 
+/// Whether the chain before `sink_pad` begins with an unlinked pad, as it does after a decodebin.
+[[nodiscard]] bool awaits_source(GstPad* sink_pad);
+
 /// Returns when what was pushed on `src_pad` has reached the sink of every branch.
 void drain_every_branch(GstPad* src_pad);
 

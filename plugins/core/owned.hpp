@@ -23,8 +23,15 @@ using CapsPtr = Owned<GstCaps, gst_caps_unref>;
 using ContextPtr = Owned<GstContext, gst_context_unref>;
 using EventPtr = Owned<GstEvent, gst_event_unref>;
 using MemoryPtr = Owned<GstMemory, gst_memory_unref>;
+using MiniObjectPtr = Owned<GstMiniObject, gst_mini_object_unref>;
 using QueryPtr = Owned<GstQuery, gst_query_unref>;
 using StringPtr = Owned<gchar, g_free>;
 using StructurePtr = Owned<GstStructure, gst_structure_free>;
+
+/// A further reference to a GstObject, or null for null.
+template <class T>
+[[nodiscard]] ObjectPtr<T> share(T* object) {
+  return ObjectPtr<T>{object != nullptr ? static_cast<T*>(gst_object_ref(object)) : nullptr};
+}
 
 }  // namespace cudachunk

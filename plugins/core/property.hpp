@@ -21,6 +21,15 @@ template <class T>
 struct PropertyType;
 
 template <>
+struct PropertyType<bool> {
+  static GParamSpec* spec(const char* name, const char* blurb, bool initial, GParamFlags flags) {
+    return g_param_spec_boolean(name, name, blurb, initial, flags);
+  }
+  static constexpr auto kRead = g_value_get_boolean;
+  static constexpr auto kWrite = g_value_set_boolean;
+};
+
+template <>
 struct PropertyType<int> {
   static GParamSpec* spec(const char* name, const char* blurb, int initial, GParamFlags flags) {
     return g_param_spec_int(name, name, blurb, G_MININT, G_MAXINT, initial, flags);

@@ -3,18 +3,17 @@
 #include <optional>
 #include <utility>
 
+#include "plugins/core/caps.hpp"
 #include "plugins/core/log.hpp"
+#include "plugins/core/negotiation.hpp"
 #include "plugins/core/neighbours.hpp"
+#include "plugins/core/nvcodec/contexts.hpp"
 
 namespace cudachunk {
 namespace {
 
 GstPad* new_pad(GstElement* element, const char* name) {
   return gst_pad_new_from_template(gst_element_get_pad_template(element, name), name);
-}
-
-CapsPtr intersect(GstCaps* preferred, GstCaps* other) {
-  return CapsPtr{gst_caps_intersect_full(preferred, other, GST_CAPS_INTERSECT_FIRST)};
 }
 
 }  // namespace
@@ -57,12 +56,16 @@ void Stage::connect_pads() {
 bool Stage::open() noexcept {
   failed_ = false;
   caps_refused_ = false;
+  video_output_.reset();
   {
     const std::scoped_lock lock{lane_mutex_};
     closed_stats_ = {};
   }
   return guarded(false, [&] {
     start();
+    if (awaits_source(sink_pad_)) {
+      nvcodec::offer_context_in_advance(element_, [this] { return open_device(); });
+    }
     return true;
   });
 }
@@ -190,7 +193,10 @@ GstFlowReturn Stage::take(BufferPtr buffer) {
   // A pad that was not linked may be by now, so that alone does not turn data away.
   GstFlowReturn flow = caps_refused_ ? GST_FLOW_NOT_NEGOTIATED : flow_.load();
   if (flow == GST_FLOW_OK || flow == GST_FLOW_NOT_LINKED) {
-    flow = in_order(GST_FLOW_FLUSHING, [&] { return chain(std::move(buffer)); });
+    flow = in_order(GST_FLOW_FLUSHING, [&] {
+      follow_downstream();
+      return chain(std::move(buffer));
+    });
   }
   if (failed_) return GST_FLOW_ERROR;
   if (flow == GST_FLOW_OK) flow = flow_;
@@ -252,9 +258,24 @@ bool Stage::stream_event(EventPtr event) {
   gst_event_parse_caps(event.get(), &caps);
   // A flush can cut the error short, and upstream will not offer these caps again.
   caps_refused_ = true;
-  const CapsPtr output = set_caps(caps);
+  gst_pad_check_reconfigure(src_pad_);
+  CapsPtr output = set_caps(caps);
   caps_refused_ = false;
-  return send_event(EventPtr{gst_event_new_caps(output.get())});
+  reconsider();
+  EventPtr announcement{gst_event_new_caps(output.get())};
+  video_output_ = mentions(caps, kVideoMedia) ? std::move(output) : nullptr;
+  return send_event(std::move(announcement));
+}
+
+// Only video can leave in several kinds of memory. Upstream sends no new caps if its own still do.
+void Stage::follow_downstream() {
+  if (!video_output_ || !gst_pad_check_reconfigure(src_pad_)) return;
+  reconsider();
+  const CapsPtr input{gst_pad_get_current_caps(sink_pad_)};
+  if (input && !first_taken(src_pad_, video_output_.get()) &&
+      first_taken(src_pad_, transform_caps(GST_PAD_SINK, input.get()).get())) {
+    stream_event(EventPtr{gst_event_new_caps(input.get())});
+  }
 }
 
 bool Stage::push_event(EventPtr event) {
@@ -281,12 +302,15 @@ bool Stage::may_end() {
 bool Stage::query(GstPad* pad, GstQuery* query) {
   switch (GST_QUERY_TYPE(query)) {
     case GST_QUERY_CAPS:
-      answer_caps_query(pad, query);
+      answer_caps_query(query, pad, pad == sink_pad_ ? src_pad_ : sink_pad_,
+                        std::bind_front(&Stage::transform_caps, this));
       return true;
+    case GST_QUERY_CONTEXT:
+      return nvcodec::answer_context_query(pad, query, [this] { return open_device(); });
     case GST_QUERY_ALLOCATION:
-      // Our output never uses downstream's memory, so the question ends here.
-      if (pad == sink_pad_) propose_allocation(query);
-      return pad == sink_pad_;
+      if (pad != sink_pad_) return false;
+      follow_downstream();
+      return propose_allocation(query);
     default:
       if (pad == sink_pad_ && GST_QUERY_IS_SERIALIZED(query) && drain() == GST_FLOW_FLUSHING) {
         return false;
@@ -295,33 +319,14 @@ bool Stage::query(GstPad* pad, GstQuery* query) {
   }
 }
 
-CapsPtr Stage::choose_output(GstCaps* input) const {
-  const CapsPtr options = transform_caps(GST_PAD_SINK, input);
-  const CapsPtr taken{gst_pad_peer_query_caps(src_pad_, options.get())};
-  guint index = 0;
-  while (index < gst_caps_get_size(options.get()) &&
-         !gst_caps_can_intersect(CapsPtr{gst_caps_copy_nth(options.get(), index)}.get(),
-                                 taken.get())) {
-    ++index;
-  }
-  return CapsPtr{
-      gst_caps_copy_nth(options.get(), index < gst_caps_get_size(options.get()) ? index : 0)};
+bool Stage::forward(GstQuery* query) {
+  return drain() != GST_FLOW_FLUSHING && gst_pad_peer_query(src_pad_, query);
 }
 
-void Stage::answer_caps_query(GstPad* pad, GstQuery* query) const {
-  GstPad* other = pad == sink_pad_ ? src_pad_ : sink_pad_;
-  GstCaps* filter = nullptr;
-  gst_query_parse_caps(query, &filter);
-
-  CapsPtr wanted{gst_pad_get_pad_template_caps(other)};
-  if (filter != nullptr) {
-    wanted = intersect(transform_caps(GST_PAD_DIRECTION(pad), filter).get(), wanted.get());
-  }
-  const CapsPtr offered{gst_pad_peer_query_caps(other, wanted.get())};
-  CapsPtr result = intersect(transform_caps(GST_PAD_DIRECTION(other), offered.get()).get(),
-                             CapsPtr{gst_pad_get_pad_template_caps(pad)}.get());
-  if (filter != nullptr) result = intersect(filter, result.get());
-  gst_query_set_caps_result(query, result.get());
+CapsPtr Stage::choose_output(GstCaps* input) const {
+  const CapsPtr options = transform_caps(GST_PAD_SINK, input);
+  CapsPtr taken = first_taken(src_pad_, options.get());
+  return taken ? std::move(taken) : CapsPtr{gst_caps_copy_nth(options.get(), 0)};
 }
 
 }  // namespace cudachunk

@@ -44,6 +44,8 @@ class Stage : Immovable {
 
   /// The caps that the other pad can have when the pad of `direction` has `caps`. Any thread.
   [[nodiscard]] virtual CapsPtr transform_caps(GstPadDirection direction, GstCaps* caps) const = 0;
+  /// The device that the stage would choose by itself, to offer to nvcodec. Any thread and state.
+  [[nodiscard]] virtual std::shared_ptr<Device> open_device() = 0;
   /// Answers a query from either side, or passes it on. Any thread.
   virtual bool query(GstPad* pad, GstQuery* query);
 
@@ -58,7 +60,9 @@ class Stage : Immovable {
   virtual bool send_event(EventPtr event) { return push_event(std::move(event)); }
   /// Blocks until everything taken so far has been pushed. Called before serialised queries.
   virtual GstFlowReturn drain() { return GST_FLOW_OK; }
-  virtual void propose_allocation(GstQuery* /*query*/) {}
+  virtual bool propose_allocation(GstQuery* query) = 0;
+  /// Downstream may want other buffers: the caps are new, or it asked to be reconfigured.
+  virtual void reconsider() noexcept {}
   /// Forgets the data of a flushed stream. Work in flight goes on and is retired later.
   virtual void discard() {}
 
@@ -80,6 +84,9 @@ class Stage : Immovable {
 
   /// The first of the caps that transform_caps() offers for `input` that downstream takes.
   [[nodiscard]] CapsPtr choose_output(GstCaps* input) const;
+
+  /// Leaves a serialised query to downstream, behind the data before it.
+  bool forward(GstQuery* query);
 
   /// Null until open_lane(). Any thread.
   [[nodiscard]] std::shared_ptr<Lane> lane() const;
@@ -108,7 +115,7 @@ class Stage : Immovable {
   void connect_pads();
   GstFlowReturn take(BufferPtr buffer);
   bool take(EventPtr event);
-  void answer_caps_query(GstPad* pad, GstQuery* query) const;
+  void follow_downstream();
   template <std::invocable Body>
   auto in_order(std::invoke_result_t<Body> on_flush, Body body);
   void forget(GstFlowReturn flow);
@@ -129,7 +136,8 @@ class Stage : Immovable {
   std::atomic<bool> failed_{false};
   std::atomic<GstFlowReturn> flow_{GST_FLOW_OK};  // Of the latest push.
   std::atomic<bool> flow_reported_{false};        // Upstream has been told of a bad one.
-  bool caps_refused_ = false;                     // The streaming thread's own.
+  bool caps_refused_ = false;                     // The streaming thread's own, as is the next.
+  CapsPtr video_output_;                          // Null for other media.
 
   std::mutex activation_mutex_;  // Keeps a flush from restarting the task of a stopping stage.
   bool active_ = false;

@@ -47,7 +47,7 @@ void Stopwatch::count(const Lap& lap, std::size_t bytes, Stats& stats) {
   }
   stats.gpu_time += duration;
   stats.bytes += bytes;
-  ++stats.chunks;
+  if (bytes != 0) ++stats.chunks;
 }
 
 }  // namespace cudachunk

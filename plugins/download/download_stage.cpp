@@ -4,6 +4,8 @@
 #include "plugins/core/device_stage.hpp"
 #include "plugins/core/element_type.hpp"
 #include "plugins/core/metadata.hpp"
+#include "plugins/core/planes.hpp"
+#include "plugins/download/gl_output.hpp"
 #include "plugins/download/outbox.hpp"
 
 namespace cudachunk {
@@ -11,6 +13,7 @@ namespace {
 
 struct DownloadSettings {
   int device_index = -1;
+  bool qos = false;
 };
 
 // The streaming thread only enqueues copies. The task waits for each and pushes it, so a sink
@@ -23,10 +26,19 @@ class Download final : public DeviceStage, public Configurable<DownloadSettings>
 
   static Properties properties() {
     return {{"cuda-device-id", &Settings::device_index, Mutability::kAtStart,
-             "Accepted for compatibility: the element runs where its input lies"}};
+             "The GPU offered to nvcodec elements (-1 = automatic); this one follows its input"},
+            {"qos", &Settings::qos, Mutability::kPlaying,
+             "Accepted for compatibility with nvcodec: late frames are never dropped here"}};
   }
-  static CapsPtr sink_caps() { return media_caps(kChunkFeature, has_plain_planes); }
-  static CapsPtr src_caps() { return to_system_caps(sink_caps().get()); }
+  static CapsPtr sink_caps() {
+    return merge(
+        merge(media_caps(kChunkFeature, has_plain_planes), nvcodec::frame_caps(has_plain_planes)),
+        video_caps(kSystemFeature, has_plain_planes));
+  }
+  static CapsPtr src_caps() {
+    return merge(merge(to_system_caps(sink_caps().get()), video_caps(kGlFeature, has_plain_planes)),
+                 nvcodec::frame_caps(has_plain_planes));
+  }
 
   explicit Download(GstElement* element) : DeviceStage{element, Task::kOwn, Space::kPinned} {}
 
@@ -36,27 +48,62 @@ class Download final : public DeviceStage, public Configurable<DownloadSettings>
 
   void stop() noexcept override {
     static_cast<void>(outbox_.clear());
+    gl_.reset();
+    passes_ = false;
     DeviceStage::stop();
   }
 
+  std::shared_ptr<Device> open_device() override { return open_gpu(settings().device_index); }
+
+  // Like stock's element, it leaves nvcodec's frames alone if downstream takes them.
   CapsPtr transform_caps(GstPadDirection direction, GstCaps* caps) const override {
-    return direction == GST_PAD_SINK ? to_system_caps(caps) : to_device_caps(caps);
+    return merge(direction == GST_PAD_SINK ? to_system_caps(caps) : to_device_caps(caps),
+                 follow_routes({{kCudaFeature, kCudaFeature},
+                                {kCudaFeature, kSystemFeature},
+                                {kSystemFeature, kSystemFeature},
+                                {kChunkFeature, kGlFeature},
+                                {kCudaFeature, kGlFeature},
+                                {kSystemFeature, kGlFeature}},
+                               direction, caps));
   }
 
-  GstFlowReturn process(Lane& lane, BufferPtr buffer, const BlockView& input) override {
+  CapsPtr set_caps(GstCaps* caps) override {
+    CapsPtr output = DeviceStage::set_caps(caps);
+    passes_ = is_in(caps, kSystemFeature) || is_in(output.get(), kCudaFeature);
+    to_gl_ = is_in(output.get(), kGlFeature);
+    return output;
+  }
+
+  bool propose_allocation(GstQuery* query) override {
+    return passes_ && !to_gl_ ? forward(query) : DeviceStage::propose_allocation(query);
+  }
+
+  GstFlowReturn chain(BufferPtr buffer) override {
+    if (!passes_) return DeviceStage::chain(std::move(buffer));
+    return drain() == GST_FLOW_OK ? deliver(std::move(buffer)) : GST_FLOW_FLUSHING;
+  }
+
+  GstFlowReturn process(Lane& lane, BufferPtr buffer, const Operand& input) override {
     if (const HostSpan waiting{lane.track(), Activity::kWait};
         !outbox_.wait_for_room(input.block->placement().depth)) {
       return GST_FLOW_FLUSHING;
     }
     const BlockPtr output = pool().acquire(input.size);
-    Fence ready =
-        lane.submit({.reads = {input.block.get()}, .bytes = input.size, .keep = output},
-                    [&](Stream& stream) { stream.copy(output->data(), input.data(), input.size); });
-    outbox_.add(
-        {.buffer = with_memory(buffer.get(), wrap_block(Space::kPinned, output, input.size)),
-         .ready = std::move(ready),
-         .unpin = pool().overdrawn(),
-         .ticket = Outbox::Ticket{pool().placement()}});
+    const auto* video = std::get_if<GstVideoInfo>(&format());
+    if (input.frame != nullptr && has_padding(*video)) clear_padding(output->data(), *video);
+    Fence ready = lane.submit(
+        {.reads = {input.block.get()}, .bytes = input.size, .keep = output}, [&](Stream& stream) {
+          input.frame != nullptr
+              ? copy_frame(stream, output->data(), *video, input.data(), input.frame->layout)
+              : stream.copy(output->data(), input.data(), input.size);
+        });
+    MemoryPtr memory = wrap_block(Space::kPinned, output, input.size);
+    outbox_.add({.buffer = input.frame != nullptr
+                               ? with_frame(buffer.get(), std::move(memory), *video)
+                               : with_memory(buffer.get(), std::move(memory)),
+                 .ready = std::move(ready),
+                 .unpin = pool().overdrawn(),
+                 .ticket = Outbox::Ticket{pool().placement()}});
     return GST_FLOW_OK;
   }
 
@@ -98,7 +145,20 @@ class Download final : public DeviceStage, public Configurable<DownloadSettings>
     }
     if (const auto current = lane()) current->retire();
     if (item->unpin) item->buffer = unpinned(item->buffer.get());
-    push(std::move(item->buffer));
+    deliver(std::move(item->buffer));
+  }
+
+  // From the task, or from the streaming thread while the outbox is drained. The pad's caps decide,
+  // because the task is behind set_caps().
+  GstFlowReturn deliver(BufferPtr buffer) {
+    const CapsPtr caps{gst_pad_get_current_caps(src_pad())};
+    if (!caps || !is_in(caps.get(), kGlFeature)) {
+      gl_.reset();
+    } else if (gst_buffer_get_size(buffer.get()) != 0) {
+      if (!gl_ || !gl_->gives(caps.get())) gl_.emplace(src_pad(), caps.get());
+      buffer = gl_->convert(std::move(buffer));
+    }
+    return push(std::move(buffer));
   }
 
   static bool survives_flush(GstEventType type) {
@@ -113,6 +173,9 @@ class Download final : public DeviceStage, public Configurable<DownloadSettings>
   }
 
   Outbox outbox_{interrupt()};
+  bool passes_ = false;  // The input needs no copy from the device.
+  bool to_gl_ = false;
+  std::optional<GlOutput> gl_;
 };
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include "plugins/core/caps.hpp"
 #include "plugins/core/element_type.hpp"
 #include "plugins/core/packings.hpp"
+#include "plugins/core/planes.hpp"
 #include "plugins/core/transform.hpp"
 
 namespace cudachunk {
@@ -29,7 +30,7 @@ class Scale final : public Transform, public Configurable<ScaleSettings> {
             {"threads-per-block", &Settings::threads_per_block, Mutability::kPlaying,
              "Launch geometry for experiments, up to 1024 (0 = tuned); never changes results"}};
   }
-  static CapsPtr sink_caps() { return media_caps(kChunkFeature, has_packing); }
+  static CapsPtr sink_caps() { return device_caps(has_packing); }
   static CapsPtr src_caps() { return sink_caps(); }
 
   explicit Scale(GstElement* element) : Transform{element} {}
@@ -75,16 +76,16 @@ class Scale final : public Transform, public Configurable<ScaleSettings> {
 
   static void scale(Stream& stream, const Chunk& chunk, const GstVideoInfo& video,
                     const kernels::ScaleOptions& options) {
-    // The kernel skips planes of alpha and the padding between rows, which must arrive too.
-    if (chunk.in != chunk.out) stream.copy(chunk.out, chunk.in, chunk.bytes);
     for (guint index = 0; index < GST_VIDEO_INFO_N_PLANES(&video); ++index) {
-      const Plane plane = plane_of(video, index);
+      const Plane in = plane_of(*chunk.in_layout, index);
+      const Plane out = plane_of(*chunk.out_layout, index);
       const auto [packing, per_row] = cells_of(video, index);
-      std::byte* data = chunk.out + plane.offset;
-      kernels::scale(
-          stream,
-          kernels::Cells{data, data, plane.stride, plane.stride, plane.rows, per_row, packing},
-          options);
+      // A plane of alpha has no cells, but must arrive too.
+      if (per_row == 0 && chunk.in != chunk.out) copy_plane(stream, chunk.out, out, chunk.in, in);
+      kernels::scale(stream,
+                     kernels::Cells{chunk.in + in.offset, chunk.out + out.offset, in.stride,
+                                    out.stride, in.rows, per_row, packing},
+                     options);
     }
   }
 };

@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "plugins/core/error.hpp"
-#include "plugins/core/memory.hpp"
 #include "plugins/core/metadata.hpp"
 #include "plugins/upload/frames.hpp"
 
@@ -45,9 +44,14 @@ Clock::duration Feeder::delay(const Format& format) const {
 
 // The streaming thread
 
-void Feeder::set_format(const Format& format) {
+void Feeder::set_format(const Format& format, nvcodec::Outlet* outlet) {
   const std::scoped_lock lock{send_mutex_, mutex_};
   format_ = format;
+  uploader_.aim_at(outlet, std::get_if<GstVideoInfo>(&format_));
+  start_afresh();
+}
+
+void Feeder::start_afresh() {
   gatherer_ = new_gatherer();
   staged_.reset();  // Only if a flush cut the drain short.
   staged_deadline_.reset();
@@ -108,7 +112,10 @@ void Feeder::refuse_stray_bytes(const char* when) {
                     " bytes). Check the input's length and type."};
 }
 
-void Feeder::discard() { set_format(format_); }
+void Feeder::discard() {
+  const std::scoped_lock lock{send_mutex_, mutex_};
+  start_afresh();
+}
 
 // Sending
 
@@ -175,9 +182,9 @@ GstFlowReturn Feeder::upload(std::unique_ptr<Uploader::Staged> staged) {
   lock.unlock();
 
   if (!lane_->wait_until(placement_.depth - 1, interrupt_)) return GST_FLOW_FLUSHING;
-  BufferPtr chunk = uploader_.upload(*lane_, std::move(staged));
+  auto [chunk, log] = uploader_.upload(*lane_, std::move(staged));
+  if (!chunk) return GST_FLOW_FLUSHING;
   add_layout_meta(chunk.get(), format_);
-  auto log = view_of(gst_buffer_peek_memory(chunk.get(), 0), Space::kDevice).block->log();
   const GstFlowReturn flow = push_(std::move(chunk));
 
   lock.lock();

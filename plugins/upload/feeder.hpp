@@ -28,13 +28,14 @@ class Feeder : Immovable {
 
   /// The longest that data of this format is held back.
   [[nodiscard]] Clock::duration delay(const Format& format) const;
+  [[nodiscard]] const Placement& placement() const noexcept { return placement_; }
   [[nodiscard]] const Track& track() const noexcept { return lane_->track(); }
   [[nodiscard]] GstAllocator* allocator() const noexcept { return uploader_.allocator(); }
 
   // For the streaming thread.
 
-  /// Call it before the first buffer, and otherwise after drain().
-  void set_format(const Format& format);
+  /// Call it before the first buffer, and otherwise after drain(). Video goes to `outlet`, if any.
+  void set_format(const Format& format, nvcodec::Outlet* outlet);
   GstFlowReturn feed(BufferPtr buffer);
   /// Sends all whole units.
   GstFlowReturn drain();
@@ -49,6 +50,7 @@ class Feeder : Immovable {
 
  private:
   [[nodiscard]] Gatherer new_gatherer() const;
+  void start_afresh();  // Needs both locks.
   GstFlowReturn gather(BufferPtr buffer);
 
   // These need send_mutex_.

@@ -7,6 +7,7 @@
 
 #include "plugins/core/error.hpp"
 #include "plugins/core/metadata.hpp"
+#include "plugins/core/planes.hpp"
 #include "plugins/upload/stamps.hpp"
 
 namespace cudachunk {

@@ -6,6 +6,7 @@
 #include "plugins/core/caps.hpp"
 #include "plugins/core/error.hpp"
 #include "plugins/core/format.hpp"
+#include "plugins/core/nvcodec/frame.hpp"
 
 namespace cudachunk {
 namespace {
@@ -21,7 +22,7 @@ CapsPtr caps_of_type(SampleType type) {
   const GstVideoFormat* video = gst_video_formats_raw(&count);
   for (const GstVideoFormat format : std::span{video, count}) {
     if (sample_type(GstVideoInfo{.finfo = gst_video_format_get_info(format)}) != type) continue;
-    text += std::string{';'} + kVideoMedia + ",format=" + gst_video_format_to_string(format);
+    text += std::string{';'} + kVideoMedia + "(ANY),format=" + gst_video_format_to_string(format);
   }
   return CapsPtr{gst_caps_from_string(text.c_str())};
 }
@@ -44,6 +45,29 @@ void propose_pool(GstQuery* query, GstCaps* caps, GstAllocator* allocator) {
 
 }  // namespace
 
+CapsPtr upload_sink_caps() {
+  return merge(
+      merge(to_system_caps(upload_src_caps().get()), nvcodec::frame_caps(has_plain_planes)),
+      video_caps(kGlFeature, has_plain_planes));
+}
+
+CapsPtr upload_src_caps() {
+  return merge(
+      merge(media_caps(kChunkFeature, has_plain_planes), nvcodec::frame_caps(has_plain_planes)),
+      video_caps(kSystemFeature, has_plain_planes));
+}
+
+CapsPtr across_upload(GstPadDirection direction, GstCaps* caps) {
+  return merge(direction == GST_PAD_SINK ? to_device_caps(caps) : to_system_caps(caps),
+               follow_routes({{kCudaFeature, kCudaFeature},
+                              {kCudaFeature, kChunkFeature},
+                              {kSystemFeature, kCudaFeature},
+                              {kSystemFeature, kSystemFeature},
+                              {kGlFeature, kChunkFeature},
+                              {kGlFeature, kCudaFeature}},
+                             direction, caps));
+}
+
 bool is_untyped(const GstCaps* caps) { return mentions(caps, kUntypedMedia); }
 
 void prefer_sample_type(GstQuery* query, SampleType type) {
@@ -60,12 +84,13 @@ void prefer_sample_type(GstQuery* query, SampleType type) {
 void propose_pinned(GstQuery* query, GstAllocator* allocator) {
   GstCaps* caps = nullptr;
   gst_query_parse_allocation(query, &caps, nullptr);
-  gst_query_add_allocation_param(query, allocator, nullptr);
-  if (caps == nullptr || !gst_caps_is_fixed(caps) || is_untyped(caps)) return;
-  if (mentions(caps, kVideoMedia)) {
+  const bool typed = caps != nullptr && gst_caps_is_fixed(caps) && !is_untyped(caps);
+  if (typed && mentions(caps, kVideoMedia)) {
     gst_query_add_allocation_meta(query, GST_VIDEO_META_API_TYPE, nullptr);
   }
-  propose_pool(query, caps, allocator);
+  if (typed && !is_in(caps, kSystemFeature)) return;
+  gst_query_add_allocation_param(query, allocator, nullptr);
+  if (typed) propose_pool(query, caps, allocator);
 }
 
 }  // namespace cudachunk

@@ -29,6 +29,8 @@ std::vector<Property<UploadSettings>> UploadSettings::properties() {
       {"max-delay", &Self::max_delay, kAtStart,
        "Longest that data waits for more to fill its chunk, in ns, up to 60 s"},
       {"depth", &Self::depth, kAtStart, "Chunks in flight per stage, from 1 to 64"},
+      {"qos", &Self::qos, Mutability::kPlaying,
+       "Accepted for compatibility with nvcodec: late frames are never dropped here"},
   };
 }
 

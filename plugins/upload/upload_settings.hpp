@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <string>
 
+#include "kernels/runtime/block_pool.hpp"
 #include "plugins/core/device_choice.hpp"
 #include "plugins/core/format.hpp"
 #include "plugins/core/property.hpp"
@@ -32,7 +33,8 @@ struct UploadSettings {
   std::string dims;
   std::uint64_t chunk_size = std::uint64_t{4} << 20;
   std::uint64_t max_delay = GST_MSECOND;
-  int depth = 4;
+  int depth = kDefaultDepth;
+  bool qos = false;
 };
 
 }  // namespace cudachunk

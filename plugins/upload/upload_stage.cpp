@@ -7,6 +7,9 @@
 
 #include "plugins/core/caps.hpp"
 #include "plugins/core/element_type.hpp"
+#include "plugins/core/metadata.hpp"
+#include "plugins/core/nvcodec/contexts.hpp"
+#include "plugins/core/nvcodec/inlet.hpp"
 #include "plugins/upload/feeder.hpp"
 #include "plugins/upload/large_reads.hpp"
 #include "plugins/upload/sniffer.hpp"
@@ -30,16 +33,39 @@ class Upload final : public Stage, public Configurable<UploadSettings> {
       "Cuts a stream into chunks and copies them to the GPU, overlapped with other work"};
 
   static Properties properties() { return Settings::properties(); }
-  static CapsPtr sink_caps() { return to_system_caps(src_caps().get()); }
-  static CapsPtr src_caps() { return media_caps(kChunkFeature, has_plain_planes); }
+  static CapsPtr sink_caps() { return upload_sink_caps(); }
+  static CapsPtr src_caps() { return upload_src_caps(); }
 
   explicit Upload(GstElement* element) : Stage{element, Task::kOwn} {}
 
  private:
+  enum class Path : std::uint8_t {
+    kFeeder,  // From the host to the device.
+    kAcross,  // From nvcodec's memory to ours.
+    kPast,    // The input already is where downstream wants it.
+  };
+
+  static Path path_between(const GstCaps* input, const GstCaps* output) {
+    if (is_in(output, kSystemFeature)) return Path::kPast;
+    if (input == nullptr || !is_in(input, kCudaFeature)) return Path::kFeeder;
+    return is_in(output, kCudaFeature) ? Path::kPast : Path::kAcross;
+  }
+
+  std::shared_ptr<Device> open_device() override {
+    if (const auto running = lane()) return running->device();
+    const Settings now = settings();
+    return choose_device(element(), now.backend, now.device_index);
+  }
+
   void start() override {
     settings_ = settings();
     settings_.check();
-    const auto device = choose_device(element(), settings_.backend, settings_.device_index);
+    // Left to itself, it goes where the pipeline's nvcodec elements are.
+    int index = settings_.device_index;
+    if (index == -1) {
+      if (const int theirs = nvcodec::find_gpu(element()).value_or(0); theirs > 0) index = theirs;
+    }
+    const auto device = choose_device(element(), settings_.backend, index);
     const Format untyped = settings_.untyped_format();
     settings_.check_fits(settings_.chunk_bytes(untyped), *device);
     const std::scoped_lock lock{feeder_mutex_};
@@ -53,12 +79,16 @@ class Upload final : public Stage, public Configurable<UploadSettings> {
     caps_.reset();
     large_reads_.reset();
     source_since_.reset();
+    path_ = Path::kFeeder;
+    inlet_.reset();
+    pool_.reset();
     const std::scoped_lock lock{feeder_mutex_};
     feeder_.reset();
+    outlet_.reset();
   }
 
   CapsPtr transform_caps(GstPadDirection direction, GstCaps* caps) const override {
-    return direction == GST_PAD_SINK ? to_device_caps(caps) : to_system_caps(caps);
+    return across_upload(direction, caps);
   }
 
   // Null caps, as from filesrc, mean untyped bytes.
@@ -68,13 +98,23 @@ class Upload final : public Stage, public Configurable<UploadSettings> {
     settings_.check_agrees(format);
     settings_.check_fits(settings_.chunk_bytes(format), *lane()->device());
 
-    CapsPtr output = to_device_caps(untyped ? settings_.untyped_format().to_caps().get() : caps);
+    CapsPtr output =
+        std::holds_alternative<GstVideoInfo>(format)
+            ? choose_output(caps)
+            : to_device_caps(untyped ? settings_.untyped_format().to_caps().get() : caps);
     guessing_ = untyped && settings_.type.empty();
-    if (caps_ && gst_caps_is_equal(caps_.get(), output.get())) return output;
+    const Path path = path_between(caps, output.get());
+    if (caps_ && gst_caps_is_equal(caps_.get(), output.get()) && path == path_) return output;
     feeder_->refuse_stray_bytes("The caps changed after");
-    feeder_->set_format(format);
+    const bool to_nvcodec = path == Path::kFeeder && is_in(output.get(), kCudaFeature);
+    if (to_nvcodec && !outlet_) outlet_.emplace(src_pad(), interrupt());
+    feeder_->set_format(format, to_nvcodec ? &*outlet_ : nullptr);
+    if (!to_nvcodec) outlet_.reset();
     caps_.reset(gst_caps_ref(output.get()));
-    if (const auto delay = feeder_->delay(format); delay_.exchange(delay) != delay) {
+    format_ = format;
+    path_ = path;
+    const auto delay = path == Path::kFeeder ? feeder_->delay(format) : Clock::duration::zero();
+    if (delay_.exchange(delay) != delay) {
       gst_element_post_message(element(), gst_message_new_latency(GST_OBJECT(element())));
     }
     return output;
@@ -90,7 +130,19 @@ class Upload final : public Stage, public Configurable<UploadSettings> {
     push_event(EventPtr{gst_event_new_caps(caps.get())});
   }
 
-  void propose_allocation(GstQuery* query) override { propose_pinned(query, feeder_->allocator()); }
+  bool propose_allocation(GstQuery* query) override {
+    if (path_ == Path::kPast) return forward(query);
+    if (path_ == Path::kAcross) {
+      nvcodec::declare_needs(query, settings_.depth);
+    } else {
+      propose_pinned(query, feeder_->allocator());
+    }
+    return true;
+  }
+
+  void reconsider() noexcept override {
+    if (outlet_) outlet_->reconsider();
+  }
 
   bool query(GstPad* pad, GstQuery* query) override {
     if (!Stage::query(pad, query)) return false;
@@ -123,6 +175,8 @@ class Upload final : public Stage, public Configurable<UploadSettings> {
   }
 
   GstFlowReturn chain(BufferPtr buffer) override {
+    if (path_ == Path::kPast) return push(std::move(buffer));
+    if (path_ == Path::kAcross) return copy_across(std::move(buffer));
     if (!caps_) assume_untyped();
     if (guessing_ && sniffer_) sniffer_->check(buffer.get());
     const Track& track = feeder_->track();
@@ -132,6 +186,21 @@ class Upload final : public Stage, public Configurable<UploadSettings> {
     const GstFlowReturn flow = feeder_->feed(std::move(buffer));
     if (track.watched()) source_since_ = Clock::now();
     return flow;
+  }
+
+  GstFlowReturn copy_across(BufferPtr buffer) {
+    if (gst_buffer_get_size(buffer.get()) == 0) return push(std::move(buffer));
+    const Placement& placement = feeder_->placement();
+    if (!inlet_) inlet_.emplace();
+    if (!pool_) pool_.emplace(placement, Space::kDevice);
+    const auto current = lane();
+    if (!current->wait_until(placement.depth - 1, interrupt())) return GST_FLOW_FLUSHING;
+    const auto& video = std::get<GstVideoInfo>(format_);
+    BlockPtr block = nvcodec::copy_to_block(
+        *current, inlet_->borrow(buffer.get(), video, placement), video, *pool_, video.size);
+    buffer =
+        with_frame(buffer.get(), wrap_block(Space::kDevice, std::move(block), video.size), video);
+    return push(std::move(buffer));
   }
 
   GstFlowReturn drain() override { return feeder_->drain(); }
@@ -151,6 +220,11 @@ class Upload final : public Stage, public Configurable<UploadSettings> {
   UploadSettings settings_;  // As they were at the start.
   CapsPtr caps_;             // Of the output.
   bool guessing_ = false;    // Nobody has said what the samples are.
+  Format format_;
+  Path path_ = Path::kFeeder;
+  std::optional<nvcodec::Inlet> inlet_;  // These two serve Path::kAcross.
+  std::optional<BlockPool> pool_;
+  std::optional<nvcodec::Outlet> outlet_;  // The feeder's, while it gives memory:CUDAMemory.
   std::optional<Sniffer> sniffer_;
   std::atomic<std::chrono::nanoseconds> delay_{};
   std::mutex feeder_mutex_;  // For wake(), the only call that can race with start and stop.

@@ -4,6 +4,7 @@
 
 #include "kernels/runtime/profiler_range.hpp"
 #include "plugins/core/memory.hpp"
+#include "plugins/core/planes.hpp"
 
 namespace cudachunk {
 namespace {
@@ -18,7 +19,16 @@ Uploader::Uploader(const Placement& placement)
       source_pool_{std::make_shared<BlockPool>(placement, Space::kPinned)},
       allocator_{make_pinned_allocator(source_pool_)} {}
 
+void Uploader::aim_at(nvcodec::Outlet* outlet, const GstVideoInfo* video) {
+  outlet_ = outlet;
+  if (outlet != nullptr) video_ = *video;
+}
+
 std::unique_ptr<Uploader::Staged> Uploader::stage(Cut cut) {
+  // Copying by rows needs the frame in one piece.
+  if (outlet_ != nullptr && cut.pieces.size() > 1) {
+    for (Piece& piece : cut.pieces) piece.pinned = false;
+  }
   auto staged = std::make_unique<Staged>();
   if (!std::ranges::all_of(cut.pieces, is_direct)) staged->block = staging_pool_.acquire(cut.size);
 
@@ -41,7 +51,7 @@ std::unique_ptr<Uploader::Staged> Uploader::stage(Cut cut) {
   return staged;
 }
 
-BufferPtr Uploader::upload(Lane& lane, std::unique_ptr<Staged> staged) {
+Uploader::Sent Uploader::upload(Lane& lane, std::unique_ptr<Staged> staged) {
   if (auto& batch = staged->batch) {
     const ProfilerRange range{"cudachunk staging"};
     batch->finish();
@@ -52,6 +62,7 @@ BufferPtr Uploader::upload(Lane& lane, std::unique_ptr<Staged> staged) {
   Cut& cut = sources->cut;
   BufferPtr chunk = std::move(cut.metadata);
   std::erase_if(cut.pieces, std::not_fn(is_direct));
+  if (outlet_ != nullptr) return upload_frame(lane, sources, chunk.get());
 
   BlockPtr block = device_pool_.acquire(cut.size);
   lane.submit({.writes = block.get(), .bytes = cut.size, .keep = sources}, [&](Stream& stream) {
@@ -59,9 +70,19 @@ BufferPtr Uploader::upload(Lane& lane, std::unique_ptr<Staged> staged) {
       stream.copy(block->data() + offset, from, size);
     }
   });
-  gst_buffer_append_memory(chunk.get(),
-                           wrap_block(Space::kDevice, std::move(block), cut.size).release());
-  return chunk;
+  gst_buffer_append_memory(chunk.get(), wrap_block(Space::kDevice, block, cut.size).release());
+  return {std::move(chunk), block->log()};
+}
+
+Uploader::Sent Uploader::upload_frame(Lane& lane, const std::shared_ptr<Staged>& sources,
+                                      GstBuffer* metadata) {
+  const nvcodec::Frame frame = outlet_->acquire(video_, device_pool_.placement());
+  lane.submit({.writes = frame.block.get(), .bytes = video_.size, .keep = sources},
+              [&](Stream& stream) {
+                copy_frame(stream, frame.block->data(), frame.layout,
+                           sources->transfers.front().from, video_);
+              });
+  return {outlet_->hand_over(metadata), frame.block->log()};
 }
 
 }  // namespace cudachunk

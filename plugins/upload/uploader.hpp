@@ -7,6 +7,7 @@
 #include "kernels/runtime/block_pool.hpp"
 #include "kernels/runtime/copy_crew.hpp"
 #include "plugins/core/lane.hpp"
+#include "plugins/core/nvcodec/outlet.hpp"
 #include "plugins/upload/cut.hpp"
 
 namespace cudachunk {
@@ -31,19 +32,33 @@ class Uploader {
     std::optional<CopyCrew::Batch> batch;  ///< Last, so that it ends before its memory goes.
   };
 
+  /// A chunk on its way to the device.
+  struct Sent {
+    BufferPtr chunk;  ///< Null if interrupted.
+    std::shared_ptr<AccessLog> log;
+  };
+
   explicit Uploader(const Placement& placement);
+
+  /// From now on cuts are frames of `video`, and go into the outlet's memory instead of blocks.
+  /// Null undoes that.
+  void aim_at(nvcodec::Outlet* outlet, const GstVideoInfo* video);
 
   /// Starts the host's copies, without waiting for them.
   [[nodiscard]] std::unique_ptr<Staged> stage(Cut cut);
 
   /// Enqueues the transfers and returns the device buffer. Staged input is free again on return;
   /// pinned input stays referenced until `lane` retires the chunk.
-  [[nodiscard]] BufferPtr upload(Lane& lane, std::unique_ptr<Staged> staged);
+  [[nodiscard]] Sent upload(Lane& lane, std::unique_ptr<Staged> staged);
 
   /// Any thread.
   [[nodiscard]] GstAllocator* allocator() const noexcept { return allocator_.get(); }
 
  private:
+  Sent upload_frame(Lane& lane, const std::shared_ptr<Staged>& sources, GstBuffer* metadata);
+
+  nvcodec::Outlet* outlet_ = nullptr;
+  GstVideoInfo video_{};
   BlockPool device_pool_;
   BlockPool staging_pool_;
   std::shared_ptr<BlockPool> source_pool_;  // Apart, so that a hoarding source cannot use ours up.
