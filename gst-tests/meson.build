@@ -31,6 +31,7 @@ endif
 
 stand_in = shared_module('stand-in-nvcodec', 'support/stand_in_plugin.cpp',
   name_prefix: '',
+  link_args: '-Wl,-soname,libgstcuda-1.0.so.0',  # Preloaded, it is also a useless version of that.
   cpp_args: '-DPACKAGE="@0@"'.format(meson.project_name()),
   dependencies: dependency('gstreamer-base-1.0', include_type: 'system'),
 )

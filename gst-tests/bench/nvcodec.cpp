@@ -51,7 +51,7 @@ void compare_conversion(const char* size, const Picture& picture, const std::str
 
 // From the first frame at the sink to the last, because stock makes a new context for each run.
 double frames_per_second(const std::string& line) {
-  Pipeline pipeline{line + " ! video/x-raw ! fakesink name=sink"};
+  Pipeline pipeline{line + " ! fakesink name=sink"};
   std::vector<Clock::time_point> times;
   pipeline.on_buffer("sink", [&](GstBuffer* buffer) {
     const Mapped mapped{buffer};
@@ -92,7 +92,7 @@ void bench_nvcodec(Yardstick& /*yardstick*/) {
       "! cudaupload ! ";
   const std::string frames = "video/x-raw(memory:CUDAMemory) ! ";
   const std::string smaller = "cudadownload ! video/x-raw,format=RGBA,width=1280,height=720";
-  compare_line("videotestsrc, CUDAMemory between", source + frames + "cudadownload");
+  compare_line("videotestsrc, CUDAMemory between", source + frames + "cudadownload ! video/x-raw");
   if (converts) {
     compare_line("videotestsrc, cudaconvertscale", source + "cudaconvertscale ! " + smaller);
     compare_line("the same with explicit caps",
@@ -100,7 +100,7 @@ void bench_nvcodec(Yardstick& /*yardstick*/) {
   }
   const Scratch files;
   if (const std::string clip = h264_source(files, 1920, 1080, 150); !clip.empty()) {
-    compare_line("nvh264dec", clip + "nvh264dec ! cudadownload");
+    compare_line("nvh264dec", clip + "nvh264dec ! cudadownload ! video/x-raw");
   } else {
     std::cout << "  (no openh264enc to make a clip)\n";
   }

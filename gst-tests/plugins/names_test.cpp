@@ -3,6 +3,7 @@
 
 #include <filesystem>
 
+#include "config.hpp"
 #include "gst-tests/support/child.hpp"
 #include "gst-tests/support/fixture.hpp"
 #include "gst-tests/support/stock.hpp"
@@ -134,6 +135,17 @@ TEST(Launch, ARivalThatWasScannedAfterUsNoticesOurFileGoing) {
   machine.expect_main_job("installed");
   fs::remove(machine.names_file());
   EXPECT_THAT(machine.inspect("cudadownload"), HasSubstr("libgstnvcodec.so"));
+}
+
+TEST(Launch, AnUnknownLibgstcudaDisablesOnlyItsFrames) {
+  const auto launch = [](const std::string& middle) {
+    return run_line({"env", "LD_PRELOAD=" + stand_in().string()},
+                    "videotestsrc num-buffers=2 ! cudachunkupload ! " + middle +
+                        " ! cudachunkdownload ! fakesink");
+  };
+  EXPECT_EQ(launch("cudachunkscale").status, 0);
+  if (!CUDACHUNK_HAVE_NVCODEC) return;
+  EXPECT_THAT(launch("video/x-raw(memory:CUDAMemory)").errors, HasSubstr("this libgstcuda lacks"));
 }
 
 TEST_F(Stock, TheShortNamesAreOursInEveryScan) {

@@ -149,6 +149,13 @@ TEST_P(Video, PaddingSurvivesAlsoAfterATee) {
               ElementsAre(2, 4, 6, 9));
 }
 
+TEST_P(Video, CapsMayLackAFieldThatDownstreamLists) {
+  const Bytes pixel{1, 2, 3, 4};
+  EXPECT_EQ(through("cudaupload ! cudadownload ! videoconvert", pixel, 4,
+                    "video/x-raw,format=RGBA,width=1,height=1"),
+            pixel);
+}
+
 TEST_P(Video, AFormatThatCannotBeScaledFailsNegotiation) {
   for (const std::string format : {"RGB16", "NV12_10LE40", "RGB8P", "NV12_64Z32"}) {
     Rig rig{main_job(), probe, "video/x-raw,width=64,height=64,format=" + format};

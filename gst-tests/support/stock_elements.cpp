@@ -12,7 +12,6 @@ bool register_stock_elements() {
     // Ours load first, so that they keep the short names.
     const ObjectPtr<GstPlugin> ours{gst_plugin_load_by_name("cudachunknames")};
     if (!ours || !CUDACHUNK_HAVE_NVCODEC) return false;
-    if (!has_element("nvh264dec") && !has_element("cudaconvert")) return false;
     const ObjectPtr<GstPlugin> stock{gst_plugin_load_by_name("nvcodec")};
     const GType upload = g_type_from_name("GstCudaUpload");
     return upload != 0 && gst_element_register(nullptr, "stockupload", GST_RANK_NONE, upload) &&

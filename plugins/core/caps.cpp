@@ -92,10 +92,6 @@ CapsPtr follow_routes(std::initializer_list<Route> routes, GstPadDirection direc
   return result;
 }
 
-CapsPtr merge(CapsPtr first, CapsPtr second) {
-  return CapsPtr{gst_caps_merge(first.release(), second.release())};
-}
-
 bool is_in(const GstCaps* caps, const char* feature) {
   return gst_caps_features_contains(gst_caps_get_features(caps, 0), feature) != FALSE;
 }

@@ -4,6 +4,7 @@
 #include <gst/audio/audio.h>
 #include <gst/video/video.h>
 
+#include <concepts>
 #include <functional>
 #include <initializer_list>
 #include <string>
@@ -53,8 +54,12 @@ struct Route {
 [[nodiscard]] CapsPtr follow_routes(std::initializer_list<Route> routes, GstPadDirection direction,
                                     const GstCaps* caps);
 
-/// All of `first`, then what `second` adds to it.
-[[nodiscard]] CapsPtr merge(CapsPtr first, CapsPtr second);
+/// All of `first`, then what each of the others adds to it.
+template <std::same_as<CapsPtr>... Others>
+[[nodiscard]] CapsPtr merge(CapsPtr first, Others... others) {
+  (first.reset(gst_caps_merge(first.release(), others.release())), ...);
+  return first;
+}
 
 /// Whether fixed caps are in the memory named by `feature`.
 [[nodiscard]] bool is_in(const GstCaps* caps, const char* feature);

@@ -45,6 +45,8 @@ void Stage::connect_pads() {
                                                     gboolean active) -> gboolean {
     return mode == GST_PAD_MODE_PUSH && of(parent).activate(active != FALSE);
   };
+  // As in GstBaseTransform, caps may lack a field that downstream lists, such as the frame rate.
+  GST_PAD_SET_ACCEPT_INTERSECT(sink_pad_);
   gst_pad_set_chain_function(sink_pad_, on_buffer);
   gst_pad_set_activatemode_function(src_pad_, on_activate);
   gst_pad_set_event_function(sink_pad_, on_event);

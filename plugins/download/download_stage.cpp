@@ -31,12 +31,11 @@ class Download final : public DeviceStage, public Configurable<DownloadSettings>
              "Accepted for compatibility with nvcodec: late frames are never dropped here"}};
   }
   static CapsPtr sink_caps() {
-    return merge(
-        merge(media_caps(kChunkFeature, has_plain_planes), nvcodec::frame_caps(has_plain_planes)),
-        video_caps(kSystemFeature, has_plain_planes));
+    return merge(media_caps(kChunkFeature, has_plain_planes), nvcodec::frame_caps(has_plain_planes),
+                 nvcodec::preferred_caps(), video_caps(kSystemFeature, has_plain_planes));
   }
   static CapsPtr src_caps() {
-    return merge(merge(to_system_caps(sink_caps().get()), video_caps(kGlFeature, has_plain_planes)),
+    return merge(to_system_caps(sink_caps().get()), video_caps(kGlFeature, has_plain_planes),
                  nvcodec::frame_caps(has_plain_planes));
   }
 

@@ -46,15 +46,13 @@ void propose_pool(GstQuery* query, GstCaps* caps, GstAllocator* allocator) {
 }  // namespace
 
 CapsPtr upload_sink_caps() {
-  return merge(
-      merge(to_system_caps(upload_src_caps().get()), nvcodec::frame_caps(has_plain_planes)),
-      video_caps(kGlFeature, has_plain_planes));
+  return merge(nvcodec::preferred_caps(), to_system_caps(upload_src_caps().get()),
+               nvcodec::frame_caps(has_plain_planes), video_caps(kGlFeature, has_plain_planes));
 }
 
 CapsPtr upload_src_caps() {
-  return merge(
-      merge(media_caps(kChunkFeature, has_plain_planes), nvcodec::frame_caps(has_plain_planes)),
-      video_caps(kSystemFeature, has_plain_planes));
+  return merge(media_caps(kChunkFeature, has_plain_planes), nvcodec::frame_caps(has_plain_planes),
+               video_caps(kSystemFeature, has_plain_planes));
 }
 
 CapsPtr across_upload(GstPadDirection direction, GstCaps* caps) {

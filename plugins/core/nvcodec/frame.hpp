@@ -20,6 +20,10 @@ struct Frame {
 /// The formats that pass `filter`, as memory:CUDAMemory. Empty in a build without the bridge.
 [[nodiscard]] CapsPtr frame_caps(const VideoFilter& filter);
 
+/// nvcodec's formats in system memory. Listed first, they make a source that is free to choose
+/// pick what it picks for stock's elements.
+[[nodiscard]] inline CapsPtr preferred_caps() { return video_caps(kSystemFeature, has_frames_of); }
+
 /// The address at which `device` finds the frame: the host back end gets nvcodec's copy in host
 /// memory. It stays valid for as long as the memory does.
 [[nodiscard]] std::span<std::byte> locate(GstMemory* memory, GstMapFlags access,
