@@ -3,6 +3,7 @@
 #include <gst/video/video.h>
 
 #include "gst-tests/support/fixture.hpp"
+#include "gst-tests/support/stock_elements.hpp"
 #include "plugins/core/caps.hpp"
 #include "plugins/core/packings.hpp"
 
@@ -154,6 +155,24 @@ TEST_P(Video, CapsMayLackAFieldThatDownstreamLists) {
   EXPECT_EQ(through("cudaupload ! cudadownload ! videoconvert", pixel, 4,
                     "video/x-raw,format=RGBA,width=1,height=1"),
             pixel);
+}
+
+TEST_P(Video, AFilterThatTakesAnyMemoryGetsSystemMemoryToWorkOn) {
+  if (!has_element("videocrop")) GTEST_SKIP() << "No videocrop";
+  const std::string caps = "video/x-raw,format=RGBA,width=2,height=1,framerate=1/1";
+  for (const char* before : {"cudaupload", "cudaupload ! queue ! tee"}) {
+    EXPECT_THAT(through(std::string{before} + " ! videocrop left=1 ! cudadownload",
+                        Bytes{1, 2, 3, 4, 5, 6, 7, 8}, 8, caps),
+                ElementsAre(5, 6, 7, 8));
+  }
+}
+
+TEST_P(Video, ASecondUploadLeavesTheFrameAlone) {
+  const Bytes pixel{1, 2, 3, 4};
+  EXPECT_EQ(through("cudaupload ! cudaupload ! cudadownload", pixel, 4,
+                    "video/x-raw,format=RGBA,width=1,height=1"),
+            pixel);
+  EXPECT_EQ(probe->count(Call::kCopy), 2U);
 }
 
 TEST_P(Video, AFormatThatCannotBeScaledFailsNegotiation) {

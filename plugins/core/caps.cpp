@@ -37,6 +37,11 @@ CapsPtr media_caps(const char* feature, const VideoFilter& filter) {
   return move_to_memory(caps.get(), kSystemFeature, feature);
 }
 
+bool is_among(const GstVideoFormatInfo& format, std::string_view names) {
+  return (' ' + std::string{names} + ' ').find(std::string{' '} + format.name + ' ') !=
+         std::string::npos;
+}
+
 bool has_plain_planes(const GstVideoFormatInfo& format) {
   return format.n_planes > 0 && !GST_VIDEO_FORMAT_INFO_IS_TILED(&format) &&
          !GST_VIDEO_FORMAT_INFO_HAS_PALETTE(&format);
@@ -87,7 +92,7 @@ CapsPtr follow_routes(std::initializer_list<Route> routes, GstPadDirection direc
       if (!gst_structure_has_name(structure, kVideoMedia))
         gst_caps_remove_structure(moved.get(), i);
     }
-    result = merge(std::move(result), std::move(moved));
+    result = union_of(std::move(result), std::move(moved));
   }
   return result;
 }

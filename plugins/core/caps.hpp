@@ -8,6 +8,7 @@
 #include <functional>
 #include <initializer_list>
 #include <string>
+#include <string_view>
 
 #include "plugins/core/owned.hpp"
 
@@ -31,6 +32,9 @@ using VideoFilter = std::function<bool(const GstVideoFormatInfo&)>;
 
 /// Tensors, raw audio, and the video formats that pass `filter`, in the memory named by `feature`.
 [[nodiscard]] CapsPtr media_caps(const char* feature, const VideoFilter& filter);
+
+/// Whether the format is one of `names`, which spaces part.
+[[nodiscard]] bool is_among(const GstVideoFormatInfo& format, std::string_view names);
 
 /// Whether the format's planes are plain rows, rather than tiles, a palette or something opaque.
 [[nodiscard]] bool has_plain_planes(const GstVideoFormatInfo& format);
@@ -56,7 +60,7 @@ struct Route {
 
 /// All of `first`, then what each of the others adds to it.
 template <std::same_as<CapsPtr>... Others>
-[[nodiscard]] CapsPtr merge(CapsPtr first, Others... others) {
+[[nodiscard]] CapsPtr union_of(CapsPtr first, Others... others) {
   (first.reset(gst_caps_merge(first.release(), others.release())), ...);
   return first;
 }

@@ -2,6 +2,8 @@
 
 #include <condition_variable>
 #include <mutex>
+#include <set>
+#include <vector>
 
 namespace cudachunk {
 namespace {
@@ -15,6 +17,13 @@ ObjectPtr<GstElement> pipeline_of(GstElement* element) {
 }
 
 std::string name_of(GstElement* element) { return StringPtr{gst_element_get_name(element)}.get(); }
+
+bool takes_any_memory(const GstCaps* caps) {
+  for (guint i = 0; i < gst_caps_get_size(caps); ++i) {
+    if (gst_caps_features_is_any(gst_caps_get_features(caps, i))) return true;
+  }
+  return false;
+}
 
 }  // namespace
 
@@ -37,12 +46,37 @@ bool may_lead_to(GstPad* src_pad, GType type) {
   return true;
 }
 
-bool awaits_source(GstPad* sink_pad) {
+bool awaits_source(GstPad* sink_pad, GType type) {
   for (auto pad = share(sink_pad); pad;) {
     const ObjectPtr<GstPad> peer{gst_pad_get_peer(pad.get())};
     if (!peer) return true;
     const ObjectPtr<GstElement> earlier{gst_pad_get_parent_element(peer.get())};
-    pad.reset(earlier ? gst_element_get_static_pad(earlier.get(), "sink") : nullptr);
+    if (!earlier || G_TYPE_CHECK_INSTANCE_TYPE(earlier.get(), type)) break;
+    pad.reset(gst_element_get_static_pad(earlier.get(), "sink"));
+  }
+  return false;
+}
+
+bool feeds_host_filter(GstPad* src_pad) {
+  std::vector<ObjectPtr<GstPad>> open;
+  open.push_back(share(src_pad));
+  std::set<GstPad*> seen;
+  while (!open.empty()) {
+    const ObjectPtr<GstPad> peer{gst_pad_get_peer(open.back().get())};
+    open.pop_back();
+    if (!peer || !seen.insert(peer.get()).second) continue;
+    if (!GST_IS_PROXY_PAD(peer.get())) {
+      // A bin with pads of its own, as autovideoconvert, picks its filters when the caps come.
+      const ObjectPtr<GstElement> next{gst_pad_get_parent_element(peer.get())};
+      const CapsPtr taken{gst_pad_get_pad_template_caps(peer.get())};
+      if (GST_IS_BIN(next.get()) || takes_any_memory(taken.get())) return true;
+      if (!gst_caps_is_any(taken.get())) continue;
+    }
+    const Owned<GstIterator, gst_iterator_free> onward{gst_pad_iterate_internal_links(peer.get())};
+    const GstIteratorForeachFunction add = [](const GValue* pad, gpointer pads) {
+      static_cast<decltype(open)*>(pads)->push_back(share(GST_PAD(g_value_get_object(pad))));
+    };
+    if (onward) gst_iterator_foreach(onward.get(), add, &open);
   }
   return false;
 }

@@ -14,8 +14,13 @@ namespace cudachunk {
 /// Whether the chain after `src_pad` reaches an element of `type`, or forks so that it may.
 [[nodiscard]] bool may_lead_to(GstPad* src_pad, GType type);
 
-/// Whether the chain before `sink_pad` begins with an unlinked pad, as it does after a decodebin.
-[[nodiscard]] bool awaits_source(GstPad* sink_pad);
+/// Whether the chain before `sink_pad` begins with an unlinked pad, as it does after a decodebin,
+/// and has no element of `type`.
+[[nodiscard]] bool awaits_source(GstPad* sink_pad, GType type);
+
+/// Whether `src_pad` leads, through queues, tees and their like, to a filter such as videocrop. It
+/// claims to take any memory, but only passes it by: it can work on system memory alone.
+[[nodiscard]] bool feeds_host_filter(GstPad* src_pad);
 
 /// Returns when what was pushed on `src_pad` has reached the sink of every branch.
 void drain_every_branch(GstPad* src_pad);

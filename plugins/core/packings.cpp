@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <string>
 #include <string_view>
 
 #include "plugins/core/caps.hpp"
@@ -51,10 +50,8 @@ constexpr auto kInterleavings = std::to_array<Interleaving>({
 });
 
 const Interleaving* interleaving_of(const GstVideoFormatInfo& format) {
-  const std::string name = std::string{' '} + format.name + ' ';
-  const auto* found = std::ranges::find_if(kInterleavings, [&](const Interleaving& row) {
-    return (' ' + std::string{row.formats} + ' ').find(name) != std::string::npos;
-  });
+  const auto* found = std::ranges::find_if(
+      kInterleavings, [&](const Interleaving& row) { return is_among(format, row.formats); });
   return found != kInterleavings.end() ? found : nullptr;
 }
 

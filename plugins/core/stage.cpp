@@ -65,7 +65,8 @@ bool Stage::open() noexcept {
   }
   return guarded(false, [&] {
     start();
-    if (awaits_source(sink_pad_)) {
+    // The first stage does it, because it chooses the GPU.
+    if (awaits_source(sink_pad_, g_type_parent(G_OBJECT_TYPE(element_)))) {
       nvcodec::offer_context_in_advance(element_, [this] { return open_device(); });
     }
     return true;

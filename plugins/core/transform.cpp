@@ -6,7 +6,7 @@
 namespace cudachunk {
 
 CapsPtr Transform::device_caps(const VideoFilter& filter) {
-  return merge(media_caps(kChunkFeature, filter), nvcodec::frame_caps(filter));
+  return union_of(media_caps(kChunkFeature, filter), nvcodec::frame_caps(filter));
 }
 
 void Transform::stop() noexcept {
@@ -15,11 +15,11 @@ void Transform::stop() noexcept {
 }
 
 CapsPtr Transform::transform_caps(GstPadDirection direction, GstCaps* caps) const {
-  return merge(move_to_memory(caps, kChunkFeature, kChunkFeature),
-               follow_routes({{kCudaFeature, kChunkFeature},
-                              {kChunkFeature, kCudaFeature},
-                              {kCudaFeature, kCudaFeature}},
-                             direction, caps));
+  return union_of(move_to_memory(caps, kChunkFeature, kChunkFeature),
+                  follow_routes({{kCudaFeature, kChunkFeature},
+                                 {kChunkFeature, kCudaFeature},
+                                 {kCudaFeature, kCudaFeature}},
+                                direction, caps));
 }
 
 CapsPtr Transform::set_caps(GstCaps* caps) {

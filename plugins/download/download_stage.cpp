@@ -31,12 +31,13 @@ class Download final : public DeviceStage, public Configurable<DownloadSettings>
              "Accepted for compatibility with nvcodec: late frames are never dropped here"}};
   }
   static CapsPtr sink_caps() {
-    return merge(media_caps(kChunkFeature, has_plain_planes), nvcodec::frame_caps(has_plain_planes),
-                 nvcodec::preferred_caps(), video_caps(kSystemFeature, has_plain_planes));
+    return union_of(media_caps(kChunkFeature, has_plain_planes),
+                    nvcodec::frame_caps(has_plain_planes), nvcodec::preferred_caps(),
+                    video_caps(kSystemFeature, has_plain_planes));
   }
   static CapsPtr src_caps() {
-    return merge(to_system_caps(sink_caps().get()), video_caps(kGlFeature, has_plain_planes),
-                 nvcodec::frame_caps(has_plain_planes));
+    return union_of(to_system_caps(sink_caps().get()), video_caps(kGlFeature, GlOutput::makes),
+                    nvcodec::frame_caps(has_plain_planes));
   }
 
   explicit Download(GstElement* element) : DeviceStage{element, Task::kOwn, Space::kPinned} {}
@@ -56,14 +57,14 @@ class Download final : public DeviceStage, public Configurable<DownloadSettings>
 
   // Like stock's element, it leaves nvcodec's frames alone if downstream takes them.
   CapsPtr transform_caps(GstPadDirection direction, GstCaps* caps) const override {
-    return merge(direction == GST_PAD_SINK ? to_system_caps(caps) : to_device_caps(caps),
-                 follow_routes({{kCudaFeature, kCudaFeature},
-                                {kCudaFeature, kSystemFeature},
-                                {kSystemFeature, kSystemFeature},
-                                {kChunkFeature, kGlFeature},
-                                {kCudaFeature, kGlFeature},
-                                {kSystemFeature, kGlFeature}},
-                               direction, caps));
+    return union_of(direction == GST_PAD_SINK ? to_system_caps(caps) : to_device_caps(caps),
+                    follow_routes({{kCudaFeature, kCudaFeature},
+                                   {kCudaFeature, kSystemFeature},
+                                   {kSystemFeature, kSystemFeature},
+                                   {kChunkFeature, kGlFeature},
+                                   {kCudaFeature, kGlFeature},
+                                   {kSystemFeature, kGlFeature}},
+                                  direction, caps));
   }
 
   CapsPtr set_caps(GstCaps* caps) override {

@@ -55,6 +55,13 @@ GlOutput::GlOutput(GstPad* src_pad, GstCaps* caps)
   gst_pad_push_event(feed_.get(), gst_event_new_segment(&segment));
 }
 
+// Those that stock's cudadownload gives. The OpenGL plugin cannot be asked while ours is scanned.
+bool GlOutput::makes(const GstVideoFormatInfo& format) {
+  return is_among(format,
+                  "RGB BGR RGBA BGRA ARGB ABGR RGBx BGRx RGB10A2_LE BGR10A2_LE RGBP BGRP GBR GBRA "
+                  "I420 YV12 NV12 NV21 Y444 YUY2 UYVY VUYA P010_10LE P012_LE P016_LE");
+}
+
 void GlOutput::shut_down(GstElement* element) {
   gst_element_set_bus(element, nullptr);
   gst_element_set_state(element, GST_STATE_NULL);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <gst/video/video.h>
+
 #include "kernels/runtime/device.hpp"
 #include "plugins/core/owned.hpp"
 
@@ -13,6 +15,7 @@ class GlOutput : Immovable {
   /// @throws FormatError without GStreamer's OpenGL plugin or a display.
   GlOutput(GstPad* src_pad, GstCaps* caps);
 
+  [[nodiscard]] static bool makes(const GstVideoFormatInfo& format);
   [[nodiscard]] bool gives(GstCaps* caps) const { return gst_caps_is_equal(caps, caps_.get()); }
 
   /// @throws FormatError if glupload refuses the frame.

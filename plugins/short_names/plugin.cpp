@@ -52,7 +52,8 @@ void take_back(GstRegistry* registry, GstPluginFeature* added, gpointer data) {
   const ObjectPtr<GstPlugin> rival{gst_plugin_feature_get_plugin(added)};
   if (!us || !rival || g_strcmp0(gst_plugin_get_name(rival.get()), "nvcodec") != 0) return;
   keep(added);
-  // The rival is cached without the names. This gives them back when our file goes.
+  // The rival is cached without the names. If it is being scanned now, this gives them back when
+  // our file goes. An entry that was cached earlier is out of our reach: see rescan-nvcodec.
   const auto file = file_of(us.get());
   rescan_with(rival.get(), file.filename().c_str(), file.parent_path());
   gst_registry_add_feature(registry, ours);

@@ -46,24 +46,28 @@ void propose_pool(GstQuery* query, GstCaps* caps, GstAllocator* allocator) {
 }  // namespace
 
 CapsPtr upload_sink_caps() {
-  return merge(nvcodec::preferred_caps(), to_system_caps(upload_src_caps().get()),
-               nvcodec::frame_caps(has_plain_planes), video_caps(kGlFeature, has_plain_planes));
+  return union_of(nvcodec::preferred_caps(), to_system_caps(upload_src_caps().get()),
+                  nvcodec::frame_caps(has_plain_planes),
+                  video_caps(kChunkFeature, has_plain_planes),
+                  video_caps(kGlFeature, has_plain_planes));
 }
 
 CapsPtr upload_src_caps() {
-  return merge(media_caps(kChunkFeature, has_plain_planes), nvcodec::frame_caps(has_plain_planes),
-               video_caps(kSystemFeature, has_plain_planes));
+  return union_of(media_caps(kChunkFeature, has_plain_planes),
+                  nvcodec::frame_caps(has_plain_planes),
+                  video_caps(kSystemFeature, has_plain_planes));
 }
 
 CapsPtr across_upload(GstPadDirection direction, GstCaps* caps) {
-  return merge(direction == GST_PAD_SINK ? to_device_caps(caps) : to_system_caps(caps),
-               follow_routes({{kCudaFeature, kCudaFeature},
-                              {kCudaFeature, kChunkFeature},
-                              {kSystemFeature, kCudaFeature},
-                              {kSystemFeature, kSystemFeature},
-                              {kGlFeature, kChunkFeature},
-                              {kGlFeature, kCudaFeature}},
-                             direction, caps));
+  return union_of(direction == GST_PAD_SINK ? to_device_caps(caps) : to_system_caps(caps),
+                  follow_routes({{kCudaFeature, kCudaFeature},
+                                 {kCudaFeature, kChunkFeature},
+                                 {kChunkFeature, kChunkFeature},
+                                 {kSystemFeature, kCudaFeature},
+                                 {kSystemFeature, kSystemFeature},
+                                 {kGlFeature, kChunkFeature},
+                                 {kGlFeature, kCudaFeature}},
+                                direction, caps));
 }
 
 bool is_untyped(const GstCaps* caps) { return mentions(caps, kUntypedMedia); }

@@ -8,6 +8,8 @@
 #include "plugins/core/caps.hpp"
 #include "plugins/core/element_type.hpp"
 #include "plugins/core/metadata.hpp"
+#include "plugins/core/negotiation.hpp"
+#include "plugins/core/neighbours.hpp"
 #include "plugins/core/nvcodec/contexts.hpp"
 #include "plugins/core/nvcodec/inlet.hpp"
 #include "plugins/upload/feeder.hpp"
@@ -46,8 +48,9 @@ class Upload final : public Stage, public Configurable<UploadSettings> {
   };
 
   static Path path_between(const GstCaps* input, const GstCaps* output) {
-    if (is_in(output, kSystemFeature)) return Path::kPast;
-    if (input == nullptr || !is_in(input, kCudaFeature)) return Path::kFeeder;
+    if (input == nullptr) return Path::kFeeder;
+    if (is_in(output, kSystemFeature) || is_in(input, kChunkFeature)) return Path::kPast;
+    if (!is_in(input, kCudaFeature)) return Path::kFeeder;
     return is_in(output, kCudaFeature) ? Path::kPast : Path::kAcross;
   }
 
@@ -91,6 +94,13 @@ class Upload final : public Stage, public Configurable<UploadSettings> {
     return across_upload(direction, caps);
   }
 
+  CapsPtr choose_memory(GstCaps* video) const {
+    CapsPtr untouched = is_in(video, kSystemFeature) && feeds_host_filter(src_pad())
+                            ? first_taken(src_pad(), video)
+                            : nullptr;
+    return untouched ? std::move(untouched) : choose_output(video);
+  }
+
   // Null caps, as from filesrc, mean untyped bytes.
   CapsPtr set_caps(GstCaps* caps) override {
     const bool untyped = caps == nullptr || is_untyped(caps);
@@ -100,7 +110,7 @@ class Upload final : public Stage, public Configurable<UploadSettings> {
 
     CapsPtr output =
         std::holds_alternative<GstVideoInfo>(format)
-            ? choose_output(caps)
+            ? choose_memory(caps)
             : to_device_caps(untyped ? settings_.untyped_format().to_caps().get() : caps);
     guessing_ = untyped && settings_.type.empty();
     const Path path = path_between(caps, output.get());

@@ -10,6 +10,7 @@
 #include <string_view>
 
 #include "config.hpp"
+#include "plugins/core/caps.hpp"
 #include "plugins/core/error.hpp"
 #include "plugins/core/nvcodec/stock_library.hpp"
 
@@ -25,11 +26,11 @@ struct Formats {
 };
 
 constexpr auto kFormats = std::to_array<Formats>({
-    {22, " I420 YV12 NV12 NV21 Y42B Y444 YUY2 UYVY I420_10LE I422_10LE I422_12LE Y444_16LE "},
-    {22, " P010_10LE P016_LE RGB BGR RGBA BGRA ARGB ABGR RGBx BGRx RGB10A2_LE BGR10A2_LE "},
-    {22, " RGBP BGRP GBR GBRA "},
-    {24, " P012_LE I420_12LE Y444_10LE Y444_12LE GBR_10LE GBR_12LE GBR_16LE "},
-    {26, " VUYA "},
+    {22, "I420 YV12 NV12 NV21 Y42B Y444 YUY2 UYVY I420_10LE I422_10LE I422_12LE Y444_16LE"},
+    {22, "P010_10LE P016_LE RGB BGR RGBA BGRA ARGB ABGR RGBx BGRx RGB10A2_LE BGR10A2_LE"},
+    {22, "RGBP BGRP GBR GBRA"},
+    {24, "P012_LE I420_12LE Y444_10LE Y444_12LE GBR_10LE GBR_12LE GBR_16LE"},
+    {26, "VUYA"},
 });
 
 }  // namespace
@@ -51,9 +52,8 @@ bool has_frames_of(const GstVideoFormatInfo& format) {
   guint micro = 0;
   guint nano = 0;
   gst_version(&major, &minor, &micro, &nano);
-  const std::string name = std::string{' '} + format.name + ' ';
   return CUDACHUNK_HAVE_NVCODEC && std::ranges::any_of(kFormats, [&](const Formats& row) {
-           return minor >= row.since_minor && row.names.find(name) != std::string_view::npos;
+           return minor >= row.since_minor && is_among(format, row.names);
          });
 }
 
