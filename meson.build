@@ -23,7 +23,13 @@ foreach name : ['gstreamer-1.0', 'gstreamer-audio-1.0', 'gstreamer-video-1.0']
   gst_deps += dependency(name, version: gst_version, include_type: 'system')
 endforeach
 
-nvcc = find_program('nvcc', '/usr/local/cuda/bin/nvcc', version: '>= 12', required: get_option('cuda'))
+nvcc = find_program('nvcc', '/usr/local/cuda/bin/nvcc', required: get_option('cuda'))
+cuda_major = '13'
+if nvcc.found()
+  # Meson would take the year of nvcc's copyright for its version.
+  cuda_major = run_command(nvcc, '--version', check: true).stdout().split('release ')[1].split('.')[0]
+  assert(cuda_major.to_int() >= 12, 'nvcc 12 or later is needed. -Dcuda=disabled builds without it.')
+endif
 
 subdir('kernels')
 
@@ -31,6 +37,8 @@ config = configuration_data()
 config.set10('CUDACHUNK_HAVE_CUDA', nvcc.found())
 config.set10('CUDACHUNK_HAVE_NVCODEC', get_option('nvcodec'))
 config.set10('CUDACHUNK_HAVE_NVTX', have_nvtx)
+config.set_quoted('CUDACHUNK_CUDA_LIBDIR', cuda_libdir)
+config.set_quoted('CUDACHUNK_CUDA_MAJOR', cuda_major)
 config.set_quoted('CUDACHUNK_VERSION', meson.project_version())
 configure_file(output: 'config.hpp', configuration: config)
 

@@ -23,7 +23,12 @@ TEST(Launch, TheExampleLinesRun) {
   const Ended lines = run_program({"launch-lines"});
   EXPECT_EQ(lines.status, 0) << lines.errors;
   EXPECT_THAT(lines.output, AllOf(HasSubstr("6000000 out.cs16"), HasSubstr("6000000 out.u16"),
-                                  HasSubstr("12288000 dark.rgba")));
+                                  HasSubstr("12288000 dark.rgba"), HasSubstr("6000000 out.db"),
+                                  HasSubstr("200004 out.sum")));
+  if (has_gpu()) {
+    EXPECT_THAT(lines.output,
+                AllOf(HasSubstr("1152000 out.blurred"), HasSubstr("12000000 out.volumes")));
+  }
 }
 
 TEST(Launch, TheEnvironmentChoosesTheBackEndAndIsChecked) {

@@ -5,6 +5,7 @@ support_sources = files(
   'support/driver_calls.cpp',
   'support/neighbour.cpp',
   'support/pipeline.cpp',
+  'support/pixels.cpp',
   'support/probe_device.cpp',
   'support/process.cpp',
   'support/reference.cpp',
@@ -41,14 +42,20 @@ bridge_tests = get_option('nvcodec') ? ['plugins/bridge_test.cpp', 'plugins/stoc
 
 suite = executable('cudachunk-tests',
   'examples_test.cpp',
+  'kernels/expression_test.cpp',
+  'kernels/npy_test.cpp',
   'kernels/runtime_test.cpp',
   'kernels/scale_test.cpp',
   'plugins/audio_test.cpp',
   'plugins/buffers_test.cpp',
+  'plugins/cache_test.cpp',
   'plugins/faults_test.cpp',
   'plugins/gl_test.cpp',
+  'plugins/kernel_test.cpp',
   'plugins/life_cycle_test.cpp',
   'plugins/main_job_test.cpp',
+  'plugins/map_media_test.cpp',
+  'plugins/map_test.cpp',
   'plugins/names_test.cpp',
   'plugins/ordering_test.cpp',
   'plugins/property_test.cpp',
@@ -57,6 +64,7 @@ suite = executable('cudachunk-tests',
   'plugins/tracer_test.cpp',
   'plugins/upload_test.cpp',
   'plugins/video_test.cpp',
+  'plugins/zip_test.cpp',
   'support/fixture.cpp',
   'support/main.cpp',
   'support/stock.cpp',
@@ -70,6 +78,11 @@ suite_env = environment({'GST_REGISTRY': meson.project_build_root() / 'registry.
 suite_env.prepend('GST_PLUGIN_PATH', meson.project_build_root() / 'plugins')
 suite_env.append('PATH', meson.project_build_root() / 'examples', meson.project_build_root() / 'plugins')
 test('suite', suite, depends: [plugins, stand_in], env: suite_env, timeout: 0)
+
+# Only so that the compiler and the linter see them: fuzz/run builds them with libFuzzer.
+foreach name : ['expression', 'npy']
+  static_library('fuzz-' + name, 'fuzz' / name + '.cpp', include_directories: root)
+endforeach
 
 if nvcc.found()
   executable('cudachunk-scenario', 'scenario.cpp', dependencies: support)

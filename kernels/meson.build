@@ -1,4 +1,19 @@
 kernel_sources = files(
+  'custom/custom.cpp',
+  'expression/functions.cpp',
+  'expression/operations.cpp',
+  'expression/program.cpp',
+  'expression/syntax.cpp',
+  'expression/tokens.cpp',
+  'expression/translate.cpp',
+  'jit/compiler.cpp',
+  'jit/nvrtc.cpp',
+  'map/interpreter.cpp',
+  'map/map.cpp',
+  'map/plan.cpp',
+  'map/source.cpp',
+  'npy/array.cpp',
+  'npy/header.cpp',
   'runtime/access_log.cpp',
   'runtime/block_pool.cpp',
   'runtime/copy_crew.cpp',
@@ -12,7 +27,16 @@ kernel_sources = files(
   'sample_type.cpp',
   'scale/scale.cpp',
 )
-kernel_deps = [dependency('threads')]
+
+# The headers that NVRTC needs, as pairs of string literals.
+kernel_sources += custom_target('shared_headers.inc',
+  input: ['custom/chunk.hpp', 'custom/samples.cuh', 'encoding.hpp', 'freestanding.hpp', 'map/loops.cuh', 'map/run.hpp', 'numeric.hpp'],
+  output: 'shared_headers.inc',
+  command: [find_program('jit/embed'), '@INPUT@'],
+  capture: true,
+)
+kernel_deps = [dependency('threads'), dependency('dl')]
+cuda_libdir = '/usr/local/cuda/lib64'
 cuda_archs = []
 have_nvtx = false
 
@@ -37,6 +61,7 @@ if nvcc.found()
     ],
   )
 
+  cuda_libdir = cuda_libdirs[-1]
   have_nvtx = cxx.has_header('nvtx3/nvToolsExt.h', args: cuda_includes)
 
   cuda_archs = get_option('cuda-archs')
@@ -69,7 +94,12 @@ if nvcc.found()
     arguments: nvcc_args + ['-MD', '-MF', '@DEPFILE@', '-c', '@INPUT@', '-o', '@OUTPUT@'],
   )
 
-  kernel_sources += files('runtime/cuda_context.cpp', 'runtime/cuda_device.cpp', 'runtime/cuda_error.cpp')
+  kernel_sources += files(
+    'runtime/cuda_context.cpp',
+    'runtime/cuda_device.cpp',
+    'runtime/cuda_error.cpp',
+    'runtime/cuda_module.cpp',
+  )
   kernel_sources += compile_cuda.process('scale/scale_cuda.cu')
   kernel_deps += cudart
 endif

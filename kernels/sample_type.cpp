@@ -43,6 +43,22 @@ std::string plain_form(std::string_view text) {
 
 }  // namespace
 
+Encoding encoding_of(SampleType type) {
+  using enum SampleType;
+  using Kind = Encoding::Kind;
+  Kind kind = Kind::kFloat;
+  if (type <= kInt64 || type == kCint16 || type == kCint8) kind = Kind::kSigned;
+  if ((type >= kUint8 && type <= kUint64) || type == kCuint8) kind = Kind::kUnsigned;
+  if (type == kBfloat16) kind = Kind::kBfloat;
+  const int parts = type >= kComplex64 ? 2 : 1;
+  const int bytes = static_cast<int>(info(type).bytes) / parts;
+  return {.kind = kind,
+          .bytes = bytes,
+          .parts = parts,
+          .bits = 8 * bytes,
+          .zero = type == kCuint8 ? 127.5 : 0};
+}
+
 std::optional<SampleType> parse_sample_type(std::string_view text) {
   const std::string word = plain_form(text);
   if (word.empty() || word.find(' ') != std::string::npos) return std::nullopt;

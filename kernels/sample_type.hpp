@@ -7,6 +7,8 @@
 #include <string>
 #include <string_view>
 
+#include "kernels/encoding.hpp"
+
 namespace cudachunk {
 
 /// The types of a tensor's samples, in the machine's byte order. Complex ones interleave I and Q.
@@ -58,6 +60,8 @@ inline constexpr std::array<SampleInfo, 16> kSampleTypes{{
 [[nodiscard]] constexpr const SampleInfo& info(SampleType type) {
   return kSampleTypes.at(static_cast<std::size_t>(type));
 }
+
+[[nodiscard]] Encoding encoding_of(SampleType type);
 
 /// Takes the names above and the usual other spellings, such as f32, F32LE, float and cs16.
 [[nodiscard]] std::optional<SampleType> parse_sample_type(std::string_view text);

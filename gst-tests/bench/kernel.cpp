@@ -22,15 +22,8 @@ void bench_kernel(Yardstick& /*yardstick*/) {
   }
   device->copy_now(in.data(), result.data(), kGiB);
 
-  const auto timed = [&](const std::function<void()>& enqueue) -> Trial {
-    return [&, enqueue] {
-      enqueue();  // Keeps the device busy while the timed launch is being prepared.
-      const Fence start = stream.mark(Timing::kOn);
-      enqueue();
-      const Fence end = stream.mark(Timing::kOn);
-      end.wait();
-      return 2.0 * kGiB / static_cast<double>(end.since(start).count());
-    };
+  const auto timed = [&](const std::function<void()>& enqueue) {
+    return on_device(stream, 2 * kGiB, enqueue);
   };
   for (const SampleInfo& sample : kSampleTypes) {
     // Whole and fractional factors take different paths; the slower one counts.

@@ -21,6 +21,7 @@ constexpr auto kSections = std::to_array<Section>({
     {"nvcodec", bench_nvcodec},
     {"overlap", bench_overlap},
     {"kernel", bench_kernel},
+    {"map", bench_map},
     {"small", bench_small},
     {"file", bench_file},
     {"many", bench_many},

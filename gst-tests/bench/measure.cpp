@@ -2,7 +2,10 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <filesystem>
 #include <stdexcept>
+
+#include "gst-tests/support/child.hpp"
 
 namespace cudachunk::bench {
 namespace {
@@ -44,6 +47,22 @@ double rate_of(std::size_t bytes, const std::function<void()>& work) {
   work();
   return static_cast<double>(bytes) /
          std::chrono::duration<double, std::nano>{Clock::now() - start}.count();
+}
+
+Trial on_device(FencedStream& stream, std::size_t bytes, std::function<void()> enqueue) {
+  return [&stream, bytes, enqueue = std::move(enqueue)] {
+    enqueue();  // Keeps the device busy while the timed launch is being prepared.
+    const Fence start = stream.mark(Timing::kOn);
+    enqueue();
+    const Fence end = stream.mark(Timing::kOn);
+    end.wait();
+    return static_cast<double>(bytes) / static_cast<double>(end.since(start).count());
+  };
+}
+
+std::istringstream figures_from(const char* script) {
+  const auto file = std::filesystem::path{own_path()}.replace_filename(script);
+  return std::istringstream{run_program({"env", "python3", file}).output};
 }
 
 ByteView heap_input() {

@@ -3,11 +3,12 @@
 
 #include <functional>
 #include <optional>
+#include <sstream>
 #include <string>
 #include <vector>
 
 #include "gst-tests/support/data.hpp"
-#include "kernels/runtime/device.hpp"
+#include "kernels/runtime/fence.hpp"
 
 namespace cudachunk::bench {
 
@@ -24,6 +25,13 @@ using Trial = std::function<double()>;
 
 /// GB/s of `work`, which handles `bytes`.
 [[nodiscard]] double rate_of(std::size_t bytes, const std::function<void()>& work);
+
+/// GB/s, by events, of the work that `enqueue` puts on the stream, which moves `bytes`.
+[[nodiscard]] Trial on_device(FencedStream& stream, std::size_t bytes,
+                              std::function<void()> enqueue);
+
+/// What a Python script beside this program prints; nothing if it cannot run.
+[[nodiscard]] std::istringstream figures_from(const char* script);
 
 /// Random float32 values in ordinary memory, more than the processor's caches hold.
 [[nodiscard]] ByteView heap_input();

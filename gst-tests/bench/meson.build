@@ -2,6 +2,7 @@ executable('cudachunk-bench',
   'feed.cpp',
   'kernel.cpp',
   'main.cpp',
+  'map.cpp',
   'measure.cpp',
   'nvcodec.cpp',
   'streaming.cpp',
@@ -11,4 +12,6 @@ executable('cudachunk-bench',
   compile_cuda.process('yardstick_cuda.cu'),
   dependencies: support,
 )
-configure_file(input: 'torch_streams.py', output: 'torch_streams.py', copy: true)
+foreach name : ['torch_calibration.py', 'torch_streams.py']
+  configure_file(input: name, output: name, copy: true)
+endforeach

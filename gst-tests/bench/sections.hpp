@@ -10,6 +10,7 @@ void bench_frames(Yardstick& yardstick);
 void bench_nvcodec(Yardstick& yardstick);
 void bench_overlap(Yardstick& yardstick);
 void bench_kernel(Yardstick& yardstick);
+void bench_map(Yardstick& yardstick);
 void bench_small(Yardstick& yardstick);
 void bench_file(Yardstick& yardstick);
 void bench_many(Yardstick& yardstick);

@@ -11,7 +11,6 @@
 
 #include "gst-tests/bench/feed.hpp"
 #include "gst-tests/bench/sections.hpp"
-#include "gst-tests/support/child.hpp"
 #include "gst-tests/support/reference.hpp"
 #include "gst-tests/support/scratch.hpp"
 #include "plugins/tracer/tracer.hpp"
@@ -34,11 +33,6 @@ double against_loop(Yardstick& yardstick, From from, std::size_t size, double ta
             rates[1] >= rates[2] ? "hand-written, ring" : "hand-written, array",
             std::max(rates[1], rates[2]), Target{target});
   return rates[0];
-}
-
-std::istringstream torch_rates() {
-  const auto script = std::filesystem::path{own_path()}.replace_filename("torch_streams.py");
-  return std::istringstream{run_program({"env", "python3", script}).output};
 }
 
 // A line that reads a file of 1 GiB into a sink that maps every buffer.
@@ -73,7 +67,7 @@ void bench_small(Yardstick& yardstick) {
   print_heading("Against hand-written three-stream loops", "GB/s");
   for (const From from : {From::kPool, From::kHeap}) against_loop(yardstick, from, 4 * kKiB, 6);
   for (const From from : {From::kPool, From::kHeap}) against_loop(yardstick, from, 64 * kKiB, 1.5);
-  std::istringstream torch = torch_rates();
+  std::istringstream torch = figures_from("torch_streams.py");
   for (const std::size_t size : {kMiB, 4 * kMiB}) {
     const double rate = against_loop(yardstick, From::kPool, size, 0.97);
     if (double torch_rate = 0; torch >> torch_rate)

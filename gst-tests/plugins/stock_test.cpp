@@ -111,9 +111,9 @@ TEST_F(Stock, OurElementsHaveEveryPropertyAndCapsOfTheirs) {
     const Pipeline both{"cuda" + name + " name=ours stock" + name + " name=theirs"};
     ASSERT_THAT(G_OBJECT_TYPE_NAME(both["ours"]), HasSubstr("Chunk"));
     guint count = 0;
-    const Owned<GParamSpec*, g_free> specs{
-        g_object_class_list_properties(G_OBJECT_GET_CLASS(both["theirs"]), &count)};
-    for (const GParamSpec* theirs : std::span{specs.get(), count}) {
+    GParamSpec** specs = g_object_class_list_properties(G_OBJECT_GET_CLASS(both["theirs"]), &count);
+    const Owned<void, g_free> owner{static_cast<void*>(specs)};
+    for (const GParamSpec* theirs : std::span{specs, count}) {
       const GParamSpec* ours =
           g_object_class_find_property(G_OBJECT_GET_CLASS(both["ours"]), theirs->name);
       EXPECT_TRUE(ours != nullptr && ours->value_type == theirs->value_type) << theirs->name;

@@ -30,7 +30,8 @@ class Busy final : public Transform, public Configurable<BusySettings> {
   void prepare(Lane& lane) override { stall(lane.stream(), {}); }
 
   void launch(Stream& stream, const Chunk& chunk) override {
-    if (chunk.in != chunk.out) stream.copy(chunk.out, chunk.in, chunk.bytes);
+    if (chunk.in.data() != chunk.out.data())
+      stream.copy(chunk.out.data(), chunk.in.data(), chunk.in.size);
     if (chunks_++ == settings().fault_at) fault(stream);
     stall(stream, std::chrono::nanoseconds{settings().duration});
   }

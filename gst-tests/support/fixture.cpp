@@ -26,6 +26,13 @@ bool has_gpu() try { return open_cuda_device(0) != nullptr; } catch (const NoGpu
   return false;
 }
 
+std::string error_of(const std::function<void()>& action) try {
+  action();
+  return {};
+} catch (const std::exception& error) {
+  return error.what();
+}
+
 Rig::Rig(const std::string& chain, std::shared_ptr<Device> device, const std::string& caps,
          std::function<void(GstBuffer*)> on_buffer)
     : pipeline{"identity name=first ! " + chain + " ! fakesink name=sink async=false",

@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "config.hpp"
 #include "gst-tests/support/data.hpp"
 #include "gst-tests/support/pipeline.hpp"
 #include "gst-tests/support/probe_device.hpp"
@@ -37,6 +38,11 @@ inline constexpr bool kSanitized = false;
 [[nodiscard]] bool eventually(const std::function<bool()>& condition);
 
 [[nodiscard]] bool has_gpu();
+/// A build with the toolkit must find its compiler too, so those tests cannot be skipped silently.
+[[nodiscard]] constexpr bool has_nvrtc() { return CUDACHUNK_HAVE_CUDA; }
+
+/// The text of what `action` throws; empty if nothing.
+[[nodiscard]] std::string error_of(const std::function<void()>& action);
 
 /// A playing chain between a Source and a sink named "sink", which keeps what arrives.
 class Rig : Immovable {

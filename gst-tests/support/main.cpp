@@ -5,11 +5,14 @@
 #include <iostream>
 
 #include "gst-tests/support/busy_stage.hpp"
+#include "gst-tests/support/scratch.hpp"
 
 int main(int argc, char** argv) {
   testing::InitGoogleMock(&argc, argv);
   gst_init(&argc, &argv);
   g_log_set_always_fatal(static_cast<GLogLevelFlags>(G_LOG_LEVEL_CRITICAL | G_LOG_LEVEL_WARNING));
+  const cudachunk::test::Scratch cache;
+  g_setenv("GST_CUDACHUNK_CACHE", cache.path("kernels").c_str(), TRUE);
   cudachunk::test::register_busy_stage();
 
   const int status = RUN_ALL_TESTS();

@@ -68,7 +68,7 @@ void Neighbour::propose_pool(GstElement* sink) {
     GstQuery* query = GST_PAD_PROBE_INFO_QUERY(info);
     if (GST_QUERY_TYPE(query) != GST_QUERY_ALLOCATION) return GST_PAD_PROBE_OK;
     const auto& self = *static_cast<Neighbour*>(data);
-    gst_query_add_allocation_pool(query, self.library_.new_pool(self.site_).get(), 0, 0, 0);
+    gst_query_add_allocation_pool(query, StandInLibrary::new_pool(self.site_).get(), 0, 0, 0);
     return GST_PAD_PROBE_HANDLED;
   };
   gst_pad_add_probe(ObjectPtr<GstPad>{gst_element_get_static_pad(sink, "sink")}.get(),

@@ -5,6 +5,7 @@
 
 #include "gst-tests/support/stand_in_library.hpp"
 #include "kernels/runtime/block_pool.hpp"
+#include "plugins/core/caps.hpp"
 
 namespace cudachunk::test {
 

@@ -67,6 +67,10 @@ class ProbeDevice final : public Device {
   std::unique_ptr<Stream> make_stream(std::string_view owner) override;
   std::unique_ptr<Stream> borrow_stream(CUstream_st* handle) override;
   std::unique_ptr<Event> make_event(Timing timing) override;
+  std::unique_ptr<Module> load(const std::string& image, const std::vector<std::string>& entries,
+                               int shared_bytes) override {
+    return real_->load(image, entries, shared_bytes);
+  }
   std::byte* allocate(Space space, std::size_t bytes) override;
   void release(Space space, std::byte* data) noexcept override;
   void copy_now(std::byte* to, const std::byte* from, std::size_t bytes) override;

@@ -80,7 +80,7 @@ Site StandInLibrary::new_site() const {
   return {share(context), new_stream(context)};
 }
 
-ObjectPtr<GstBufferPool> StandInLibrary::new_pool(const Site& site) const {
+ObjectPtr<GstBufferPool> StandInLibrary::new_pool(const Site& site) {
   ObjectPtr<GstBufferPool> pool{gst_buffer_pool_new()};
   g_object_set_qdata_full(G_OBJECT(pool.get()), facts_key(), new Facts{copy_of(site)},
                           delete_facts);

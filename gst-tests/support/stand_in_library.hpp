@@ -25,7 +25,7 @@ class StandInLibrary final : public nvcodec::Library {
   /// A further stream, in the context of nvcodec's elements.
   [[nodiscard]] nvcodec::Site new_site() const;
   /// A pool such as those elements propose.
-  [[nodiscard]] ObjectPtr<GstBufferPool> new_pool(const nvcodec::Site& site) const;
+  [[nodiscard]] static ObjectPtr<GstBufferPool> new_pool(const nvcodec::Site& site);
   [[nodiscard]] Stream& stream_of(GstMiniObject* stream) const;
   [[nodiscard]] static std::byte* data_of(GstMemory* frame);
 

@@ -14,21 +14,13 @@ namespace {
 
 std::atomic<bool> exiting{false};
 
-// Looked up late, so that the plugin loads on machines without a driver.
 struct Driver {
-  template <class Function>
-  Function* find(const char* name) const {
-    void* symbol = library != nullptr ? dlsym(library, name) : nullptr;
-    if (symbol == nullptr) throw DeviceError{std::string{"The NVIDIA driver lacks "} + name};
-    return reinterpret_cast<Function*>(symbol);
-  }
-
-  void* library = dlopen("libcuda.so.1", RTLD_NOW);
-  decltype(&cuDeviceGet) device = find<decltype(cuDeviceGet)>("cuDeviceGet");
+  decltype(&cuDeviceGet) device = driver_function<decltype(cuDeviceGet)>("cuDeviceGet");
   decltype(&cuDevicePrimaryCtxRetain) retain =
-      find<decltype(cuDevicePrimaryCtxRetain)>("cuDevicePrimaryCtxRetain");
-  decltype(&cuCtxPushCurrent) push = find<decltype(cuCtxPushCurrent)>("cuCtxPushCurrent_v2");
-  decltype(&cuCtxPopCurrent) pop = find<decltype(cuCtxPopCurrent)>("cuCtxPopCurrent_v2");
+      driver_function<decltype(cuDevicePrimaryCtxRetain)>("cuDevicePrimaryCtxRetain");
+  decltype(&cuCtxPushCurrent) push =
+      driver_function<decltype(cuCtxPushCurrent)>("cuCtxPushCurrent_v2");
+  decltype(&cuCtxPopCurrent) pop = driver_function<decltype(cuCtxPopCurrent)>("cuCtxPopCurrent_v2");
 };
 
 const Driver& driver() {
@@ -37,6 +29,13 @@ const Driver& driver() {
 }
 
 }  // namespace
+
+void* driver_symbol(const char* name) {
+  static void* const library = dlopen("libcuda.so.1", RTLD_NOW);
+  void* symbol = library != nullptr ? dlsym(library, name) : nullptr;
+  if (symbol == nullptr) throw DeviceError{std::string{"The NVIDIA driver lacks "} + name};
+  return symbol;
+}
 
 CUctx_st* retain_primary_context(int index) {
   CUdevice device{};

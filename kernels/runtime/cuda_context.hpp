@@ -4,6 +4,14 @@
 
 namespace cudachunk {
 
+/// Looked up late, so that the plugin loads on machines without a driver.
+[[nodiscard]] void* driver_symbol(const char* name);
+
+template <class Function>
+[[nodiscard]] Function* driver_function(const char* name) {
+  return reinterpret_cast<Function*>(driver_symbol(name));
+}
+
 /// The device's primary context, which runtime users such as PyTorch share. It is retained for
 /// the life of the process: building it again would cost each pipeline a large part of a second.
 [[nodiscard]] CUctx_st* retain_primary_context(int index);

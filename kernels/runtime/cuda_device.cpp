@@ -7,6 +7,7 @@
 
 #include "kernels/runtime/cuda_context.hpp"
 #include "kernels/runtime/cuda_error.hpp"
+#include "kernels/runtime/cuda_module.hpp"
 #include "kernels/runtime/device.hpp"
 
 namespace cudachunk {
@@ -145,7 +146,9 @@ class CudaDevice final : public Device {
   [[nodiscard]] std::size_t memory_bytes() const noexcept override {
     return properties_.totalGlobalMem;
   }
-  [[nodiscard]] CudaIdentity identity() const noexcept override { return {index_, context_}; }
+  [[nodiscard]] CudaIdentity identity() const noexcept override {
+    return {index_, context_, properties_.major * 10 + properties_.minor};
+  }
 
   std::unique_ptr<Stream> make_stream(std::string_view /*owner*/) override {
     return std::make_unique<CudaStream>(context_);
@@ -155,6 +158,11 @@ class CudaDevice final : public Device {
   }
   std::unique_ptr<Event> make_event(Timing timing) override {
     return std::make_unique<CudaEvent>(context_, timing);
+  }
+
+  std::unique_ptr<Module> load(const std::string& image, const std::vector<std::string>& entries,
+                               int shared_bytes) override {
+    return load_cuda_module(context_, image, entries, shared_bytes);
   }
 
   std::byte* allocate(Space space, std::size_t bytes) override {

@@ -25,6 +25,8 @@ const char* advice(cudaError_t status) {
       return " Update the NVIDIA driver, or build with an older CUDA toolkit.";
     case cudaErrorNoKernelImageForDevice:
       return " Build with this GPU's architecture in the cuda-archs option.";
+    case cudaErrorLaunchOutOfResources:
+      return " Lower threads-per-block or shared-memory.";
     case cudaErrorMemoryAllocation:
       return " Free device memory that other programs use.";
     default:

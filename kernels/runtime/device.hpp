@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
@@ -8,6 +9,7 @@
 #include <stdexcept>
 #include <string>
 #include <string_view>
+#include <vector>
 
 struct CUctx_st;
 struct CUstream_st;
@@ -110,6 +112,22 @@ class Stream : Immovable {
 struct CudaIdentity {
   int index = 0;
   CUctx_st* context = nullptr;  ///< The primary one; null on the host back end.
+  int architecture = 0;         ///< As in sm_90.
+};
+
+struct Geometry {
+  std::array<unsigned, 3> blocks{1, 1, 1};
+  unsigned threads = 1;
+};
+
+/// Kernels that were compiled while running. It must outlive the work that it launched.
+class Module : Immovable {
+ public:
+  virtual ~Module() = default;
+
+  /// For Kernel::cuda. `entry` counts the names that the module was loaded with.
+  [[nodiscard]] virtual int launch(CUstream_st* stream, std::size_t entry, const Geometry& geometry,
+                                   void** arguments) const = 0;
 };
 
 /// A GPU, or the host standing in for one. Thread-safe. No call changes the calling thread's
@@ -129,6 +147,11 @@ class Device : Immovable {
   /// Its finish() does nothing, because the work on it is not ours to wait for.
   [[nodiscard]] virtual std::unique_ptr<Stream> borrow_stream(CUstream_st* handle) = 0;
   [[nodiscard]] virtual std::unique_ptr<Event> make_event(Timing timing) = 0;
+
+  /// Loads machine code, whose kernels each get `shared_bytes` of dynamic shared memory. GPUs only.
+  [[nodiscard]] virtual std::unique_ptr<Module> load(const std::string& image,
+                                                     const std::vector<std::string>& entries,
+                                                     int shared_bytes) = 0;
 
   /// These two can stall every stream, so streaming code goes through a BlockPool.
   [[nodiscard]] virtual std::byte* allocate(Space space, std::size_t bytes) = 0;

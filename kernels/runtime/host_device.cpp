@@ -119,6 +119,12 @@ class HostDevice final : public Device {
     return std::make_unique<HostEvent>();
   }
 
+  std::unique_ptr<Module> load(const std::string& /*image*/,
+                               const std::vector<std::string>& /*entries*/,
+                               int /*shared_bytes*/) override {
+    throw DeviceError{"The host back end cannot run CUDA code."};
+  }
+
   std::byte* allocate(Space space, std::size_t bytes) override {
     void* data = operator new(bytes, std::align_val_t{kBlockAlignment}, std::nothrow);
     if (data == nullptr) throw OutOfMemory{space, bytes};

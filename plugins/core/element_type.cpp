@@ -54,7 +54,9 @@ void detail::describe(GstElementClass* klass, const ElementInfo& info, CapsPtr s
   gst_element_class_set_static_metadata(klass, info.long_name, info.classification,
                                         info.description, "The gst-cudachunk authors");
   gst_element_class_add_pad_template(
-      klass, gst_pad_template_new("sink", GST_PAD_SINK, GST_PAD_ALWAYS, sink_caps.get()));
+      klass, gst_pad_template_new(info.several_inputs ? "sink_%u" : "sink", GST_PAD_SINK,
+                                  info.several_inputs ? GST_PAD_REQUEST : GST_PAD_ALWAYS,
+                                  sink_caps.get()));
   gst_element_class_add_pad_template(
       klass, gst_pad_template_new("src", GST_PAD_SRC, GST_PAD_ALWAYS, src_caps.get()));
 }

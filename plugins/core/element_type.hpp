@@ -14,6 +14,8 @@ struct ElementInfo {
   const char* long_name;
   const char* classification;
   const char* description;
+  /// It has request pads, and the members `request_pad(name)` and `release_pad(pad)`.
+  bool several_inputs = false;
 };
 
 namespace detail {
@@ -47,6 +49,15 @@ struct Adapter {
     };
     for (guint id = 0; const auto& property : properties()) {
       g_object_class_install_property(object_class, ++id, property.make_spec());
+    }
+    if constexpr (T::kInfo.several_inputs) {
+      GST_ELEMENT_CLASS(klass)->request_new_pad = [](GstElement* element, GstPadTemplate*,
+                                                     const gchar* name, const GstCaps*) {
+        return self(G_OBJECT(element)).request_pad(name);
+      };
+      GST_ELEMENT_CLASS(klass)->release_pad = [](GstElement* element, GstPad* pad) {
+        self(G_OBJECT(element)).release_pad(pad);
+      };
     }
     describe(GST_ELEMENT_CLASS(klass), T::kInfo, T::sink_caps(), T::src_caps());
   }

@@ -1,13 +1,15 @@
 #include "plugins/core/error.hpp"
 
 #include "kernels/runtime/device.hpp"
+#include "kernels/user_error.hpp"
 #include "plugins/core/log.hpp"
 
 namespace cudachunk {
 
 void ElementError::post(GstElement* element) const noexcept {
-  gst_element_message_full(element, GST_MESSAGE_ERROR, domain_, code_, g_strdup(what()), nullptr,
-                           at_.file_name(), at_.function_name(), static_cast<int>(at_.line()));
+  gst_element_message_full(element, GST_MESSAGE_ERROR, domain_, code_,
+                           g_utf8_make_valid(what(), -1), nullptr, at_.file_name(),
+                           at_.function_name(), static_cast<int>(at_.line()));
 }
 
 void post_current_exception(GstElement* element) noexcept {
@@ -18,6 +20,8 @@ void post_current_exception(GstElement* element) noexcept {
     throw;
   } catch (const ElementError& error) {
     error.post(element);
+  } catch (const UserError& error) {
+    post(GST_LIBRARY_ERROR, GST_LIBRARY_ERROR_SETTINGS, error.what());
   } catch (const OutOfMemory& error) {
     post(GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_NO_SPACE_LEFT, error.what());
   } catch (const DeviceError& error) {

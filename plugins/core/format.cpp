@@ -93,6 +93,11 @@ bool is_framed(const Format& format) {
   return tensor != nullptr ? !tensor->is_stream : std::holds_alternative<GstVideoInfo>(format);
 }
 
+bool is_planar_audio(const Format& format) {
+  const auto* audio = std::get_if<GstAudioInfo>(&format);
+  return audio != nullptr && audio->layout == GST_AUDIO_LAYOUT_NON_INTERLEAVED;
+}
+
 std::optional<SampleType> sample_type(const Format& format) {
   return std::visit(
       Overloaded{[](const TensorFormat& tensor) { return std::optional{tensor.type}; },

@@ -28,6 +28,8 @@ using Format = std::variant<TensorFormat, GstAudioInfo, GstVideoInfo>;
 /// Whether each buffer is exactly one unit.
 [[nodiscard]] bool is_framed(const Format& format);
 
+[[nodiscard]] bool is_planar_audio(const Format& format);
+
 /// The tensor type that stores values as this format does, if there is one.
 [[nodiscard]] std::optional<SampleType> sample_type(const Format& format);
 

@@ -65,4 +65,16 @@ BufferPtr with_frame(GstBuffer* from, MemoryPtr memory, GstVideoInfo layout) {
   return buffer;
 }
 
+bool outlasts_flush(GstEvent* event) {
+  const GstEventType type = GST_EVENT_TYPE(event);
+  return GST_EVENT_IS_STICKY(event) && type != GST_EVENT_SEGMENT && type != GST_EVENT_EOS &&
+         type != GST_EVENT_STREAM_GROUP_DONE;
+}
+
+void add_layout_meta(GstBuffer* chunk, const Format& format) {
+  if (!is_planar_audio(format)) return;
+  const auto& audio = std::get<GstAudioInfo>(format);
+  gst_buffer_add_audio_meta(chunk, &audio, gst_buffer_get_size(chunk) / audio.bpf, nullptr);
+}
+
 }  // namespace cudachunk

@@ -3,6 +3,7 @@
 
 #include <gst/video/video.h>
 
+#include "plugins/core/format.hpp"
 #include "plugins/core/owned.hpp"
 
 namespace cudachunk {
@@ -20,5 +21,11 @@ void copy_content_metas(GstBuffer* from, GstBuffer* to);
 
 /// The same for a video frame that `memory` holds in another layout.
 [[nodiscard]] BufferPtr with_frame(GstBuffer* from, MemoryPtr memory, GstVideoInfo layout);
+
+/// Whether a pad keeps the event through a flush. Upstream will not send such a one again.
+[[nodiscard]] bool outlasts_flush(GstEvent* event);
+
+/// Adds the meta without which a chunk of this format cannot be read, if there is one.
+void add_layout_meta(GstBuffer* chunk, const Format& format);
 
 }  // namespace cudachunk

@@ -10,6 +10,9 @@ namespace {
 
 using namespace std::chrono_literals;
 
+constexpr auto kBeforeError = static_cast<GstQueryType>(
+    GST_QUERY_MAKE_TYPE(253, GST_QUERY_TYPE_DOWNSTREAM | GST_QUERY_TYPE_SERIALIZED));
+
 ObjectPtr<GstElement> pipeline_of(GstElement* element) {
   auto top = share(element);
   while (GstObject* parent = gst_element_get_parent(top.get())) top.reset(GST_ELEMENT(parent));
@@ -81,16 +84,17 @@ bool feeds_host_filter(GstPad* src_pad) {
   return false;
 }
 
-// A tee passes a query on only until one branch answers it. So the drain query is followed by
-// one that waits its turn everywhere in the same way, but that nobody answers.
+// A tee passes a query on only until one branch answers it. So the drain query follows one that
+// waits its turn everywhere in the same way, but that nobody answers.
 void drain_every_branch(GstPad* src_pad) {
-  constexpr auto kUnanswered = static_cast<GstQueryType>(
-      GST_QUERY_MAKE_TYPE(253, GST_QUERY_TYPE_DOWNSTREAM | GST_QUERY_TYPE_SERIALIZED));
+  gst_pad_peer_query(
+      src_pad,
+      QueryPtr{gst_query_new_custom(kBeforeError, gst_structure_new_empty("cudachunk-drain"))}
+          .get());
   gst_pad_peer_query(src_pad, QueryPtr{gst_query_new_drain()}.get());
-  gst_pad_peer_query(src_pad, QueryPtr{gst_query_new_custom(
-                                           kUnanswered, gst_structure_new_empty("cudachunk-drain"))}
-                                  .get());
 }
+
+bool precedes_error(GstQuery* query) { return GST_QUERY_TYPE(query) == kBeforeError; }
 
 std::jthread watch_for_stall(GstElement* element, std::function<void()> give_up) {
   return std::jthread{[element, give_up = std::move(give_up)](const std::stop_token& stop) {

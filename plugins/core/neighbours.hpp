@@ -22,8 +22,11 @@ namespace cudachunk {
 /// claims to take any memory, but only passes it by: it can work on system memory alone.
 [[nodiscard]] bool feeds_host_filter(GstPad* src_pad);
 
-/// Returns when what was pushed on `src_pad` has reached the sink of every branch.
+/// Returns when what was pushed on `src_pad` has reached the sink of every branch. An error
+/// follows.
 void drain_every_branch(GstPad* src_pad);
+/// Whether the query comes from that, so that no more data will.
+[[nodiscard]] bool precedes_error(GstQuery* query);
 
 /// A thread that calls `give_up` if it is not destroyed in time: while the pipeline has spent 2 s
 /// waiting to preroll, or 10 s playing. Time in a settled pause does not count.

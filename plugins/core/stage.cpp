@@ -13,7 +13,8 @@ namespace cudachunk {
 namespace {
 
 GstPad* new_pad(GstElement* element, const char* name) {
-  return gst_pad_new_from_template(gst_element_get_pad_template(element, name), name);
+  GstPadTemplate* model = gst_element_get_pad_template(element, name);
+  return model != nullptr ? gst_pad_new_from_template(model, name) : nullptr;
 }
 
 }  // namespace
@@ -23,34 +24,38 @@ Stage::Stage(GstElement* element, Task task)
       sink_pad_{new_pad(element, "sink")},
       src_pad_{new_pad(element, "src")},
       task_{task} {
-  connect_pads();
-  gst_element_add_pad(element, sink_pad_);
-  gst_element_add_pad(element, src_pad_);
+  for (GstPad* pad : {sink_pad_, src_pad_}) {
+    if (pad != nullptr) add_pad(pad);
+  }
 }
 
-void Stage::connect_pads() {
-  const GstPadChainFunction on_buffer = [](GstPad*, GstObject* parent, GstBuffer* buffer) {
+void Stage::add_pad(GstPad* pad) {
+  const GstPadChainFunction on_buffer = [](GstPad* to, GstObject* parent, GstBuffer* buffer) {
     Stage& self = of(parent);
-    return self.guarded(GST_FLOW_ERROR, [&] { return self.take(BufferPtr{buffer}); });
+    return self.guarded(GST_FLOW_ERROR, [&] { return self.receive(to, BufferPtr{buffer}); });
   };
-  const GstPadEventFunction on_event = [](GstPad*, GstObject* parent, GstEvent* event) {
+  const GstPadEventFunction on_event = [](GstPad* to, GstObject* parent, GstEvent* event) {
     Stage& self = of(parent);
-    return self.guarded(FALSE, [&]() -> gboolean { return self.take(EventPtr{event}); });
+    return self.guarded(FALSE, [&]() -> gboolean { return self.receive(to, EventPtr{event}); });
   };
-  const GstPadQueryFunction on_query = [](GstPad* pad, GstObject* parent, GstQuery* query) {
+  const GstPadQueryFunction on_query = [](GstPad* to, GstObject* parent, GstQuery* query) {
     Stage& self = of(parent);
-    return self.guarded(FALSE, [&]() -> gboolean { return self.query(pad, query); });
+    return self.guarded(FALSE, [&]() -> gboolean { return self.query(to, query); });
   };
   const GstPadActivateModeFunction on_activate = [](GstPad*, GstObject* parent, GstPadMode mode,
                                                     gboolean active) -> gboolean {
     return mode == GST_PAD_MODE_PUSH && of(parent).activate(active != FALSE);
   };
-  // As in GstBaseTransform, caps may lack a field that downstream lists, such as the frame rate.
-  GST_PAD_SET_ACCEPT_INTERSECT(sink_pad_);
-  gst_pad_set_chain_function(sink_pad_, on_buffer);
-  gst_pad_set_activatemode_function(src_pad_, on_activate);
-  gst_pad_set_event_function(sink_pad_, on_event);
-  for (GstPad* pad : {sink_pad_, src_pad_}) gst_pad_set_query_function(pad, on_query);
+  if (GST_PAD_IS_SINK(pad)) {
+    // As in GstBaseTransform, caps may lack a field that downstream lists, such as the frame rate.
+    GST_PAD_SET_ACCEPT_INTERSECT(pad);
+    gst_pad_set_chain_function(pad, on_buffer);
+  } else {
+    gst_pad_set_activatemode_function(pad, on_activate);
+  }
+  gst_pad_set_event_function(pad, on_event);
+  gst_pad_set_query_function(pad, on_query);
+  gst_element_add_pad(element_, pad);
 }
 
 // Life cycle
@@ -191,6 +196,11 @@ bool Stage::is_last() const {
 
 void Stage::forget(GstFlowReturn flow) { flow_.compare_exchange_strong(flow, GST_FLOW_OK); }
 
+bool Stage::receive(GstPad* pad, EventPtr event) {
+  if (GST_PAD_IS_SINK(pad)) return take(std::move(event));
+  return gst_pad_event_default(pad, GST_OBJECT(element_), event.release()) != FALSE;
+}
+
 GstFlowReturn Stage::take(BufferPtr buffer) {
   if (interrupt_.raised()) return failed_ ? GST_FLOW_ERROR : GST_FLOW_FLUSHING;
   // A pad that was not linked may be by now, so that alone does not turn data away.
@@ -249,7 +259,7 @@ bool Stage::take(EventPtr event) {
       break;
   }
   if (!GST_EVENT_IS_SERIALIZED(event.get())) {
-    return gst_pad_event_default(sink_pad_, GST_OBJECT(element_), event.release()) != FALSE;
+    return gst_pad_push_event(src_pad_, event.release()) != FALSE;
   }
   // Refusing a sticky event would only add "not negotiated" to the error already posted.
   return failed_ || in_order(true, [&] { return stream_event(std::move(event)); });
@@ -266,7 +276,8 @@ bool Stage::stream_event(EventPtr event) {
   caps_refused_ = false;
   reconsider();
   EventPtr announcement{gst_event_new_caps(output.get())};
-  video_output_ = mentions(caps, kVideoMedia) ? std::move(output) : nullptr;
+  input_caps_.reset(gst_caps_ref(caps));
+  video_output_ = mentions(output.get(), kVideoMedia) ? std::move(output) : nullptr;
   return send_event(std::move(announcement));
 }
 
@@ -274,8 +285,8 @@ bool Stage::stream_event(EventPtr event) {
 void Stage::follow_downstream() {
   if (!video_output_ || !gst_pad_check_reconfigure(src_pad_)) return;
   reconsider();
-  const CapsPtr input{gst_pad_get_current_caps(sink_pad_)};
-  if (input && !first_taken(src_pad_, video_output_.get()) &&
+  const CapsPtr input{gst_caps_ref(input_caps_.get())};
+  if (!first_taken(src_pad_, video_output_.get()) &&
       first_taken(src_pad_, transform_caps(GST_PAD_SINK, input.get()).get())) {
     stream_event(EventPtr{gst_event_new_caps(input.get())});
   }
@@ -326,8 +337,7 @@ bool Stage::forward(GstQuery* query) {
   return drain() != GST_FLOW_FLUSHING && gst_pad_peer_query(src_pad_, query);
 }
 
-CapsPtr Stage::choose_output(GstCaps* input) const {
-  const CapsPtr options = transform_caps(GST_PAD_SINK, input);
+CapsPtr Stage::choose_output(const CapsPtr& options) const {
   CapsPtr taken = first_taken(src_pad_, options.get());
   return taken ? std::move(taken) : CapsPtr{gst_caps_copy_nth(options.get(), 0)};
 }

@@ -14,7 +14,8 @@
 
 namespace cudachunk {
 
-/// An element with one sink pad, one source pad and a stream of its own.
+/// An element with one source pad and a stream of its own. It has the pad "sink", or else merges
+/// its request pads into one stream of calls to take().
 ///
 /// This class owns the pads and the C boundary, negotiation, flushing, failure and statistics.
 /// The virtual functions may throw: the stage then posts the error, refuses further data, and
@@ -37,6 +38,17 @@ class Stage : Immovable {
   enum class Task : std::uint8_t { kNone, kOwn };
 
   Stage(GstElement* element, Task task);
+
+  /// Adds the pad to the element, with this class's C boundary behind it.
+  void add_pad(GstPad* pad);
+  /// What comes to a pad. Only a stage with several inputs overrides them.
+  virtual GstFlowReturn receive(GstPad* /*pad*/, BufferPtr buffer) {
+    return take(std::move(buffer));
+  }
+  virtual bool receive(GstPad* pad, EventPtr event);
+  /// The input, from one thread at a time but for flushes and other unserialised events.
+  GstFlowReturn take(BufferPtr buffer);
+  bool take(EventPtr event);
 
   // Called while no data flows.
   virtual void start() {}
@@ -82,8 +94,10 @@ class Stage : Immovable {
   /// short returns GST_FLOW_FLUSHING.
   [[nodiscard]] const Interrupt& interrupt() const noexcept { return interrupt_; }
 
-  /// The first of the caps that transform_caps() offers for `input` that downstream takes.
-  [[nodiscard]] CapsPtr choose_output(GstCaps* input) const;
+  [[nodiscard]] bool failed() const noexcept { return failed_; }
+
+  /// The first of `options` that downstream takes, else the first.
+  [[nodiscard]] CapsPtr choose_output(const CapsPtr& options) const;
 
   /// Leaves a serialised query to downstream, behind the data before it.
   bool forward(GstQuery* query);
@@ -112,9 +126,6 @@ class Stage : Immovable {
 
   static Stage& of(GstObject* parent) noexcept { return of(GST_ELEMENT_CAST(parent)); }
 
-  void connect_pads();
-  GstFlowReturn take(BufferPtr buffer);
-  bool take(EventPtr event);
   void follow_downstream();
   template <std::invocable Body>
   auto in_order(std::invoke_result_t<Body> on_flush, Body body);
@@ -136,8 +147,9 @@ class Stage : Immovable {
   std::atomic<bool> failed_{false};
   std::atomic<GstFlowReturn> flow_{GST_FLOW_OK};  // Of the latest push.
   std::atomic<bool> flow_reported_{false};        // Upstream has been told of a bad one.
-  bool caps_refused_ = false;                     // The streaming thread's own, as is the next.
-  CapsPtr video_output_;                          // Null for other media.
+  bool caps_refused_ = false;                     // The streaming thread's own, as are the next.
+  CapsPtr input_caps_;
+  CapsPtr video_output_;  // Null for other media.
 
   std::mutex activation_mutex_;  // Keeps a flush from restarting the task of a stopping stage.
   bool active_ = false;

@@ -6,14 +6,10 @@
 
 #include "plugins/core/caps.hpp"
 #include "plugins/core/error.hpp"
+#include "plugins/core/trim.hpp"
 
 namespace cudachunk {
 namespace {
-
-std::string_view trim(std::string_view text, std::string_view junk) {
-  text.remove_prefix(std::min(text.find_first_not_of(junk), text.size()));
-  return text.substr(0, text.find_last_not_of(junk) + 1);
-}
 
 // Positive numbers, parted by any one of `separators`.
 std::optional<std::vector<int>> split_dims(std::string_view text, std::string_view separators) {

@@ -1,6 +1,7 @@
 #include "plugins/core/transform.hpp"
 
 #include "plugins/core/metadata.hpp"
+#include "plugins/core/negotiation.hpp"
 #include "plugins/core/planes.hpp"
 
 namespace cudachunk {
@@ -11,6 +12,7 @@ CapsPtr Transform::device_caps(const VideoFilter& filter) {
 
 void Transform::stop() noexcept {
   outlet_.reset();
+  position_ = {};
   DeviceStage::stop();
 }
 
@@ -22,8 +24,18 @@ CapsPtr Transform::transform_caps(GstPadDirection direction, GstCaps* caps) cons
                                 direction, caps));
 }
 
-CapsPtr Transform::set_caps(GstCaps* caps) {
-  CapsPtr output = DeviceStage::set_caps(caps);
+CapsPtr Transform::negotiate(GstCaps* caps) {
+  const CapsPtr media = output_for(caps);
+  const CapsPtr options = Transform::transform_caps(GST_PAD_SINK, media.get());
+  retypes_ = !gst_caps_is_equal(media.get(), caps);
+  if (retypes_ && !first_taken(src_pad(), options.get())) {
+    throw FormatError{"The result is " + to_string(media.get()) +
+                      ", which downstream does not take. Set type to one that it does."};
+  }
+  output_format_ = parse_format(media.get());
+  same_places_ = !retypes_ || (unit_bytes(output_format_) == unit_bytes(format()) &&
+                               !mentions(caps, kVideoMedia) && !is_planar_audio(format()));
+  CapsPtr output = choose_output(options);
   if (!is_in(output.get(), kCudaFeature)) {
     outlet_.reset();
   } else if (!outlet_) {
@@ -36,70 +48,82 @@ void Transform::reconsider() noexcept {
   if (outlet_) outlet_->reconsider();
 }
 
-GstFlowReturn Transform::process(Lane& lane, BufferPtr buffer, const Operand& input) {
-  sync_controlled_properties(GST_BUFFER_PTS(buffer.get()));
-  const auto* video = std::get_if<GstVideoInfo>(&format());
-  const std::size_t size = input.size;
+bool Transform::stream_event(EventPtr event) {
+  position_.note(event.get());
+  return DeviceStage::stream_event(
+      rescale_segment(std::move(event), unit_bytes(format()), unit_bytes(output_format_)));
+}
 
-  // Frames in another CUDA context go by way of a block of ours.
-  const bool copy_in = input.frame != nullptr && !input.frame->shared;
-  const Operand in =
-      copy_in ? Operand{{nvcodec::copy_to_block(lane, *input.frame, *video, pool(), 0), 0, size}}
-              : input;
-  const bool in_place = copy_in || (input.frame == nullptr && owns_memory(buffer.get()));
+// A frame in another CUDA context goes by way of a block of ours.
+Operand Transform::reachable(Lane& lane, const Operand& operand) {
+  if (!operand.frame || operand.frame->shared) return operand;
+  const auto& video = std::get<GstVideoInfo>(*operand.format);
+  return {{nvcodec::copy_to_block(lane, *operand.frame, video, pool(), 0), 0, video.size},
+          operand.format};
+}
+
+GstFlowReturn Transform::process(Lane& lane, BufferPtr buffer, const Operand& input) {
+  if (const GstClockTime time = position_.stream_time(buffer.get());
+      GST_CLOCK_TIME_IS_VALID(time) &&
+      gst_object_has_active_control_bindings(GST_OBJECT(element()))) {
+    gst_object_sync_values(GST_OBJECT(element()), time);
+  }
+  Needs needed = needs();
+  for (Operand& companion : needed.companions) companion = reachable(lane, companion);
+  const Operand in = reachable(lane, input);
+  const std::size_t units = needed.units.value_or(in.size / unit_bytes(format()));
+  const std::size_t size = units * unit_bytes(output_format_);
+
+  const bool in_place =
+      same_places_ && !needed.apart && !needed.units && !input.frame && owns_memory(buffer.get());
+  const auto* video = std::get_if<GstVideoInfo>(&output_format_);
   const auto frame =
       outlet_ ? std::optional{outlet_->acquire(*video, pool().placement())} : std::nullopt;
-  Operand out = in;
+  Operand out{in, &output_format_};
   if (frame && frame->shared) {
-    out = {{frame->block, 0, size}, &*frame};
+    out = {{frame->block, 0, size}, &output_format_, frame};
   } else if (!in_place) {
-    out = {{pool().acquire(size), 0, size}};
+    out = {{pool().acquire(size), 0, size}, &output_format_};
   }
-  compute(lane, in, out);
+  compute(lane,
+          {in, out, needed.companions, units, position_.advance(buffer.get(), format(), units)});
   if (frame && !frame->shared) nvcodec::copy_from_block(lane, out, *video, *frame);
 
   // The input is let go only now that our read is in its log, or its next user could overtake us.
-  if (frame) {
-    buffer = outlet_->hand_over(buffer.get());
-  } else if (input.frame != nullptr) {
-    buffer = with_frame(buffer.get(), wrap_block(Space::kDevice, out.block, size), *video);
-  } else if (!in_place) {
-    buffer = with_memory(buffer.get(), wrap_block(Space::kDevice, out.block, size));
-  }
+  buffer = frame ? outlet_->hand_over(buffer.get()) : buffer_for(out, std::move(buffer), in_place);
   return buffer ? push(std::move(buffer)) : GST_FLOW_FLUSHING;
 }
 
-void Transform::compute(Lane& lane, const Operand& input, const Operand& output) {
-  const auto* video = std::get_if<GstVideoInfo>(&format());
-  const Chunk chunk{.in = input.data(),
-                    .out = output.data(),
-                    .bytes = input.size,
-                    .in_layout = input.frame != nullptr ? &input.frame->layout : video,
-                    .out_layout = output.frame != nullptr ? &output.frame->layout : video};
-  Work work{.writes = output.block.get(), .bytes = input.size};
-  if (chunk.in != chunk.out) work.reads = {input.block.get()};
+void Transform::compute(Lane& lane, const Chunk& chunk) {
+  const auto& [in, out, companions, units, first] = chunk;
+  const bool apart = in.data() != out.data();
+  Work work{.writes = out.block.get(), .bytes = units * unit_bytes(format())};
+  if (apart) work.reads = {in.block.get()};
+  for (const Operand& companion : companions) work.reads.push_back(companion.block.get());
+  // Our blocks are downloaded whole, so their padding must not be left over from other data.
+  const bool padded = apart && !out.frame && out.layout() != nullptr && has_padding(*out.layout());
   lane.submit(std::move(work), [&](Stream& stream) {
-    // Our blocks are downloaded whole, so their padding must not be left over from other data.
-    if (chunk.in != chunk.out && video != nullptr && output.frame == nullptr &&
-        has_padding(*video)) {
-      input.frame != nullptr ? stream.zero(chunk.out, chunk.bytes)
-                             : stream.copy(chunk.out, chunk.in, chunk.bytes);
+    if (padded && (chunk.in.frame || retypes_)) {
+      stream.zero(chunk.out.data(), chunk.out.size);
+    } else if (padded) {
+      stream.copy(chunk.out.data(), chunk.in.data(), chunk.out.size);
     }
     launch(stream, chunk);
   });
 }
 
-void Transform::sync_controlled_properties(GstClockTime timestamp) {
-  if (!GST_CLOCK_TIME_IS_VALID(timestamp) ||
-      !gst_object_has_active_control_bindings(GST_OBJECT(element()))) {
-    return;
-  }
-  const EventPtr event{gst_pad_get_sticky_event(sink_pad(), GST_EVENT_SEGMENT, 0)};
-  const GstSegment* segment = nullptr;
-  if (event) gst_event_parse_segment(event.get(), &segment);
-  if (segment == nullptr || segment->format != GST_FORMAT_TIME) return;
-  const GstClockTime time = gst_segment_to_stream_time(segment, GST_FORMAT_TIME, timestamp);
-  if (GST_CLOCK_TIME_IS_VALID(time)) gst_object_sync_values(GST_OBJECT(element()), time);
+BufferPtr Transform::buffer_for(const Operand& output, BufferPtr input, bool in_place) {
+  if (in_place && !retypes_) return input;
+  MemoryPtr memory = in_place ? MemoryPtr{gst_buffer_get_memory(input.get(), 0)}
+                              : wrap_block(Space::kDevice, output.block, output.size);
+  if (const GstVideoInfo* video = output.layout())
+    return with_frame(input.get(), std::move(memory), *video);
+  BufferPtr buffer = metadata_of(input.get());
+  gst_buffer_append_memory(buffer.get(), memory.release());
+  add_layout_meta(buffer.get(), output_format_);
+  rescale_offsets(buffer.get(), gst_buffer_get_size(input.get()), unit_bytes(format()),
+                  unit_bytes(output_format_));
+  return buffer;
 }
 
 }  // namespace cudachunk

@@ -53,7 +53,9 @@ class Download final : public DeviceStage, public Configurable<DownloadSettings>
     DeviceStage::stop();
   }
 
-  std::shared_ptr<Device> open_device() override { return open_gpu(settings().device_index); }
+  std::shared_ptr<Device> open_device() override {
+    return open_gpu(element(), settings().device_index);
+  }
 
   // Like stock's element, it leaves nvcodec's frames alone if downstream takes them.
   CapsPtr transform_caps(GstPadDirection direction, GstCaps* caps) const override {
@@ -67,8 +69,8 @@ class Download final : public DeviceStage, public Configurable<DownloadSettings>
                                   direction, caps));
   }
 
-  CapsPtr set_caps(GstCaps* caps) override {
-    CapsPtr output = DeviceStage::set_caps(caps);
+  CapsPtr negotiate(GstCaps* caps) override {
+    CapsPtr output = choose_output(transform_caps(GST_PAD_SINK, caps));
     passes_ = is_in(caps, kSystemFeature) || is_in(output.get(), kCudaFeature);
     to_gl_ = is_in(output.get(), kGlFeature);
     return output;
@@ -90,17 +92,16 @@ class Download final : public DeviceStage, public Configurable<DownloadSettings>
     }
     const BlockPtr output = pool().acquire(input.size);
     const auto* video = std::get_if<GstVideoInfo>(&format());
-    if (input.frame != nullptr && has_padding(*video)) clear_padding(output->data(), *video);
+    if (input.frame && has_padding(*video)) clear_padding(output->data(), *video);
     Fence ready = lane.submit(
         {.reads = {input.block.get()}, .bytes = input.size, .keep = output}, [&](Stream& stream) {
-          input.frame != nullptr
+          input.frame
               ? copy_frame(stream, output->data(), *video, input.data(), input.frame->layout)
               : stream.copy(output->data(), input.data(), input.size);
         });
     MemoryPtr memory = wrap_block(Space::kPinned, output, input.size);
-    outbox_.add({.buffer = input.frame != nullptr
-                               ? with_frame(buffer.get(), std::move(memory), *video)
-                               : with_memory(buffer.get(), std::move(memory)),
+    outbox_.add({.buffer = input.frame ? with_frame(buffer.get(), std::move(memory), *video)
+                                       : with_memory(buffer.get(), std::move(memory)),
                  .ready = std::move(ready),
                  .unpin = pool().overdrawn(),
                  .ticket = Outbox::Ticket{pool().placement()}});
@@ -125,11 +126,8 @@ class Download final : public DeviceStage, public Configurable<DownloadSettings>
 
   void discard() override {
     for (const Outbox::Item& item : outbox_.clear()) {
-      // Caps and tags outlast a flush, and upstream will not send them again.
       GstEvent* event = item.event.get();
-      if (event != nullptr && GST_EVENT_IS_STICKY(event) && survives_flush(GST_EVENT_TYPE(event))) {
-        gst_pad_store_sticky_event(src_pad(), event);
-      }
+      if (event != nullptr && outlasts_flush(event)) gst_pad_store_sticky_event(src_pad(), event);
     }
   }
 
@@ -159,11 +157,6 @@ class Download final : public DeviceStage, public Configurable<DownloadSettings>
       buffer = gl_->convert(std::move(buffer));
     }
     return push(std::move(buffer));
-  }
-
-  static bool survives_flush(GstEventType type) {
-    return type != GST_EVENT_SEGMENT && type != GST_EVENT_EOS &&
-           type != GST_EVENT_STREAM_GROUP_DONE;
   }
 
   // Pinned memory cannot be paged out, so a consumer that hoards buffers gets ordinary copies.

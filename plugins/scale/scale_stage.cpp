@@ -58,7 +58,8 @@ class Scale final : public Transform, public Configurable<ScaleSettings> {
 
   static void scale(Stream& stream, const Chunk& chunk, const TensorFormat& tensor,
                     const kernels::ScaleOptions& options) {
-    kernels::scale(stream, kernels::Samples{chunk.in, chunk.out, chunk.bytes, tensor.type},
+    kernels::scale(stream,
+                   kernels::Samples{chunk.in.data(), chunk.out.data(), chunk.in.size, tensor.type},
                    options);
   }
 
@@ -70,21 +71,24 @@ class Scale final : public Transform, public Configurable<ScaleSettings> {
       scale(stream, chunk, TensorFormat{.type = *type}, options);
       return;
     }
-    const std::size_t count = chunk.bytes / packing.cell_bytes;
-    kernels::scale(stream, kernels::Cells{chunk.in, chunk.out, 0, 0, 1, count, packing}, options);
+    const std::size_t count = chunk.in.size / packing.cell_bytes;
+    kernels::scale(stream,
+                   kernels::Cells{chunk.in.data(), chunk.out.data(), 0, 0, 1, count, packing},
+                   options);
   }
 
   static void scale(Stream& stream, const Chunk& chunk, const GstVideoInfo& video,
                     const kernels::ScaleOptions& options) {
     for (guint index = 0; index < GST_VIDEO_INFO_N_PLANES(&video); ++index) {
-      const Plane in = plane_of(*chunk.in_layout, index);
-      const Plane out = plane_of(*chunk.out_layout, index);
+      const Plane in = plane_of(*chunk.in.layout(), index);
+      const Plane out = plane_of(*chunk.out.layout(), index);
       const auto [packing, per_row] = cells_of(video, index);
       // A plane of alpha has no cells, but must arrive too.
-      if (per_row == 0 && chunk.in != chunk.out) copy_plane(stream, chunk.out, out, chunk.in, in);
+      if (per_row == 0 && chunk.in.data() != chunk.out.data())
+        copy_plane(stream, chunk.out.data(), out, chunk.in.data(), in);
       kernels::scale(stream,
-                     kernels::Cells{chunk.in + in.offset, chunk.out + out.offset, in.stride,
-                                    out.stride, in.rows, per_row, packing},
+                     kernels::Cells{chunk.in.data() + in.offset, chunk.out.data() + out.offset,
+                                    in.stride, out.stride, in.rows, per_row, packing},
                      options);
     }
   }

@@ -117,10 +117,7 @@ std::vector<Cut> cut_planar_audio(const Input& input, const GstAudioInfo& audio,
 
 }  // namespace
 
-bool is_gathered(const Format& format) {
-  const auto* audio = std::get_if<GstAudioInfo>(&format);
-  return audio != nullptr ? audio->layout == GST_AUDIO_LAYOUT_INTERLEAVED : !is_framed(format);
-}
+bool is_gathered(const Format& format) { return !is_planar_audio(format) && !is_framed(format); }
 
 std::vector<Cut> cut_frame(const Input& input, const Format& format, std::size_t chunk_bytes) {
   if (const auto* audio = std::get_if<GstAudioInfo>(&format)) {
@@ -131,13 +128,6 @@ std::vector<Cut> cut_frame(const Input& input, const Format& format, std::size_t
   cuts.push_back(video != nullptr ? cut_video(input, *video)
                                   : cut_tensor(input, std::get<TensorFormat>(format)));
   return cuts;
-}
-
-void add_layout_meta(GstBuffer* chunk, const Format& format) {
-  const auto* audio = std::get_if<GstAudioInfo>(&format);
-  if (audio != nullptr && audio->layout == GST_AUDIO_LAYOUT_NON_INTERLEAVED) {
-    gst_buffer_add_audio_meta(chunk, audio, gst_buffer_get_size(chunk) / audio->bpf, nullptr);
-  }
 }
 
 }  // namespace cudachunk

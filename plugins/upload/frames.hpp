@@ -17,7 +17,4 @@ namespace cudachunk {
 [[nodiscard]] std::vector<Cut> cut_frame(const Input& input, const Format& format,
                                          std::size_t chunk_bytes);
 
-/// Adds the meta without which a chunk of this format cannot be read, if there is one.
-void add_layout_meta(GstBuffer* chunk, const Format& format);
-
 }  // namespace cudachunk

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "plugins/core/error.hpp"
+#include "plugins/core/retype.hpp"
 
 namespace cudachunk {
 namespace {
@@ -60,14 +61,7 @@ void UploadSettings::check_fits(std::size_t bytes, const Device& device) const {
 
 TensorFormat UploadSettings::untyped_format() const {
   TensorFormat format;
-  if (!type.empty()) {
-    const auto parsed = parse_sample_type(type);
-    if (!parsed) {
-      throw SettingsError{"type=\"" + type + "\" is not a sample type. Use one of " +
-                          sample_type_names() + "."};
-    }
-    format.type = *parsed;
-  }
+  format.type = type_setting(type).value_or(format.type);
   if (!dims.empty()) format.item_dims = parse_dims(dims);
   return format;
 }

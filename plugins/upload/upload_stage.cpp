@@ -98,7 +98,7 @@ class Upload final : public Stage, public Configurable<UploadSettings> {
     CapsPtr untouched = is_in(video, kSystemFeature) && feeds_host_filter(src_pad())
                             ? first_taken(src_pad(), video)
                             : nullptr;
-    return untouched ? std::move(untouched) : choose_output(video);
+    return untouched ? std::move(untouched) : choose_output(transform_caps(GST_PAD_SINK, video));
   }
 
   // Null caps, as from filesrc, mean untyped bytes.

@@ -8,6 +8,7 @@
 #include <mutex>
 #include <string>
 
+#include "kernels/runtime/symbol.hpp"
 #include "plugins/core/error.hpp"
 
 namespace cudachunk::nvcodec {
@@ -65,7 +66,7 @@ class StockLibrary final : public Library {
   }
 
   ObjectPtr<GstObject> context_for(const Device& device) const override {
-    const auto [index, primary] = device.identity();
+    const auto [index, primary, architecture] = device.identity();
     ObjectPtr<GstObject> context{primary == nullptr ? new_context_(index) : nullptr};
     if (primary != nullptr) {
       // nvcodec compares contexts by their wrappers, so each GPU gets just one.
@@ -122,15 +123,6 @@ class StockLibrary final : public Library {
   }
 
  private:
-  // Converts to the type of the pointer that it initialises.
-  struct Symbol {
-    template <class Function>
-    operator Function*() const {  // NOLINT(google-explicit-constructor)
-      return reinterpret_cast<Function*>(address);
-    }
-    void* address;
-  };
-
   Symbol find(const char* name, bool needed = true) const {
     void* address = dlsym(library_, name);
     if (address == nullptr && needed) refuse(std::string{"this libgstcuda lacks "} + name);

@@ -1,0 +1,31 @@
+// libFuzzer target: any text is refused with a reason, or becomes CUDA and runs on the host.
+
+#include <array>
+#include <cstdlib>
+
+#include "kernels/expression/translate.hpp"
+#include "kernels/map/interpreter.hpp"
+#include "kernels/map/source.hpp"
+
+// NOLINTNEXTLINE(readability-identifier-naming): libFuzzer's name.
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) try {
+  using namespace cudachunk;
+  const expression::Scope scope{{{"x"}, {"z", true}}, {{"g"}}, {{"k"}}, size % 2 == 0};
+  const Encoding real{.kind = Encoding::Kind::kSigned, .bytes = 2, .bits = 16};
+  const Encoding complex{.kind = Encoding::Kind::kSigned, .bytes = 2, .parts = 2, .bits = 16};
+  const kernels::MapPlan plan{
+      translate(expression::parse({reinterpret_cast<const char*>(data), size}), scope),
+      {real, complex},
+      complex,
+      {{}}};
+  if (map_source(plan, 90).entries.empty()) std::abort();
+
+  std::array<std::uint8_t, 4> in{1, 200, 3, 4};
+  std::array<std::uint8_t, 4> out{};
+  const double array = 1.1;
+  interpret(plan, {.in = {{in.data()}, {in.data()}}, .out = {out.data()}, .columns = 1},
+            std::array<const void*, 1>{&array}, plan.program.evaluate(std::array{2.5}));
+  return 0;
+} catch (const cudachunk::UserError&) {
+  return 0;
+}

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+
+#include "kernels/runtime/symbol.hpp"
+
+namespace cudachunk::jit {
+
+/// NVRTC's functions. The library is opened late, so that its absence disables only what needs it.
+class Nvrtc {
+  // These come first, because the functions are looked up through them.
+  [[nodiscard]] Symbol find(const char* name) const;
+  void* library_;
+
+  Nvrtc();
+
+ public:
+  struct Program;
+
+  /// @throws UserError, which names the library and the remedy.
+  [[nodiscard]] static const Nvrtc& get();
+
+  [[nodiscard]] std::filesystem::path file() const;
+
+  int (*version)(int*, int*) = find("nvrtcVersion");
+  const char* (*error_string)(int) = find("nvrtcGetErrorString");
+  int (*create)(Program**, const char*, const char*, int, const char* const*,
+                const char* const*) = find("nvrtcCreateProgram");
+  int (*destroy)(Program**) = find("nvrtcDestroyProgram");
+  int (*add_name)(Program*, const char*) = find("nvrtcAddNameExpression");
+  int (*compile)(Program*, int, const char* const*) = find("nvrtcCompileProgram");
+  int (*lowered_name)(Program*, const char*, const char**) = find("nvrtcGetLoweredName");
+  int (*log_size)(Program*, std::size_t*) = find("nvrtcGetProgramLogSize");
+  int (*log)(Program*, char*) = find("nvrtcGetProgramLog");
+  int (*image_size)(Program*, std::size_t*) = find("nvrtcGetCUBINSize");
+  int (*image)(Program*, char*) = find("nvrtcGetCUBIN");
+};
+
+}  // namespace cudachunk::jit

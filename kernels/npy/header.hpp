@@ -1,0 +1,32 @@
+// The header of NumPy's .npy files, versions 1 to 3.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "kernels/encoding.hpp"
+
+namespace cudachunk::npy {
+
+inline constexpr std::size_t kMostAxes = 64;
+
+using Shape = std::vector<std::size_t>;
+
+struct Header {
+  Encoding encoding;
+  bool is_boolean = false;
+  bool fortran_order = false;
+  Shape shape;
+  std::size_t count = 1;   ///< Of samples.
+  std::size_t offset = 0;  ///< Of the first.
+};
+
+/// `file` need hold no more than the header.
+/// @throws UserError, whose text continues a sentence that starts with the file's name.
+[[nodiscard]] Header parse_header(std::string_view file);
+
+/// As NumPy prints it.
+[[nodiscard]] std::string to_string(const Shape& shape);
+
+}  // namespace cudachunk::npy

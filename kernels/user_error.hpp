@@ -1,0 +1,13 @@
+#pragma once
+
+#include <stdexcept>
+
+namespace cudachunk {
+
+/// An expression, a file or a kernel that the user gave cannot be served. The text says why.
+class UserError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+}  // namespace cudachunk
