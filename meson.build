@@ -44,6 +44,9 @@ configure_file(output: 'config.hpp', configuration: config)
 
 subdir('plugins')
 
+install_subdir('examples', install_dir: get_option('datadir') / 'gst-cudachunk', exclude_files: 'meson.build')
+install_subdir('docs', install_dir: get_option('datadir') / 'doc' / 'gst-cudachunk', strip_directory: true)
+
 gtest = dependency('gmock', required: get_option('tests'), include_type: 'system')
 gst_check = dependency('gstreamer-check-1.0', required: get_option('tests'), include_type: 'system')
 json = dependency('nlohmann_json', required: get_option('tests'), include_type: 'system')

@@ -24,8 +24,10 @@ kernel_sources = files(
   'runtime/processors.cpp',
   'runtime/profiler_range.cpp',
   'runtime/streaming_copy.cpp',
+  'runtime/watcher.cpp',
   'sample_type.cpp',
   'scale/scale.cpp',
+  'tensor/normalise.cpp',
 )
 
 # The headers that NVRTC needs, as pairs of string literals.
@@ -100,7 +102,7 @@ if nvcc.found()
     'runtime/cuda_error.cpp',
     'runtime/cuda_module.cpp',
   )
-  kernel_sources += compile_cuda.process('scale/scale_cuda.cu')
+  kernel_sources += compile_cuda.process('scale/scale_cuda.cu', 'tensor/normalise_cuda.cu')
   kernel_deps += cudart
 endif
 

@@ -1,4 +1,10 @@
 core_sources = files(
+  'core/api/api.cpp',
+  'core/api/description.cpp',
+  'core/api/dlpack.cpp',
+  'core/api/loan.cpp',
+  'core/api/outside.cpp',
+  'core/api/python.cpp',
   'core/caps.cpp',
   'core/device_choice.cpp',
   'core/device_stage.cpp',
@@ -6,6 +12,7 @@ core_sources = files(
   'core/error.cpp',
   'core/files.cpp',
   'core/format.cpp',
+  'core/frame_times.cpp',
   'core/intake.cpp',
   'core/item.cpp',
   'core/kernel_cache.cpp',
@@ -15,6 +22,7 @@ core_sources = files(
   'core/named_values.cpp',
   'core/negotiation.cpp',
   'core/neighbours.cpp',
+  'core/number_list.cpp',
   'core/nvcodec/contexts.cpp',
   'core/nvcodec/frame.cpp',
   'core/nvcodec/inlet.cpp',
@@ -23,6 +31,7 @@ core_sources = files(
   'core/packings.cpp',
   'core/planes.cpp',
   'core/position.cpp',
+  'core/progress.cpp',
   'core/retype.cpp',
   'core/stage.cpp',
   'core/stopwatch.cpp',
@@ -48,6 +57,8 @@ element_sources = files(
   'map/mapper.cpp',
   'map/runs.cpp',
   'scale/scale_stage.cpp',
+  'tensor/tensor_settings.cpp',
+  'tensor/tensor_stage.cpp',
   'tracer/options.cpp',
   'tracer/overlap.cpp',
   'tracer/picture.cpp',
@@ -72,10 +83,12 @@ element_sources = files(
   'zip/zip_stage.cpp',
 )
 
+public = include_directories('core/include')
+
 # The elements live in the library, because two plugins register the same types.
 exports = meson.current_source_dir() / 'core' / 'exports.map'
 libgstcudachunk = shared_library('gstcudachunk-1.0', core_sources, element_sources,
-  include_directories: root,
+  include_directories: [root, public],
   dependencies: [gst_deps, dependency('dl')],
   link_whole: kernels,
   # GTypes and caps outlive any plugin, so the code behind them must never be unloaded.
@@ -84,8 +97,18 @@ libgstcudachunk = shared_library('gstcudachunk-1.0', core_sources, element_sourc
   soversion: 0,
   install: true,
 )
+install_headers('core/include/gst/cudachunk/cudachunk.h', subdir: 'gstreamer-1.0/gst/cudachunk')
+import('pkgconfig').generate(
+  name: 'gst-cudachunk',
+  filebase: 'gstcudachunk-1.0',
+  description: 'GStreamer buffers on a GPU, ordered by CUDA events',
+  libraries: ['-L${libdir}', '-lgstcudachunk-1.0'],
+  requires: 'gstreamer-1.0',
+  subdirs: 'gstreamer-1.0',
+  variables: {'pluginsdir': '${libdir}/gstreamer-1.0'},
+)
 gstcudachunk = declare_dependency(
-  include_directories: root,
+  include_directories: [root, public],
   dependencies: [gst_deps, dependency('threads')],
   link_with: libgstcudachunk,
 )

@@ -8,6 +8,7 @@
 #include "plugins/kernel/kernel_stage.hpp"
 #include "plugins/map/map_stage.hpp"
 #include "plugins/scale/scale_stage.hpp"
+#include "plugins/tensor/tensor_stage.hpp"
 #include "plugins/tracer/tracer.hpp"
 #include "plugins/upload/upload_stage.hpp"
 #include "plugins/zip/zip_stage.hpp"
@@ -21,6 +22,7 @@ gboolean plugin_init(GstPlugin* plugin) {
          gst_element_register(plugin, "cudachunkmap", GST_RANK_NONE, map_type()) &&
          gst_element_register(plugin, "cudachunkzip", GST_RANK_NONE, zip_type()) &&
          gst_element_register(plugin, "cudachunkkernel", GST_RANK_NONE, kernel_type()) &&
+         gst_element_register(plugin, "cudachunktensor", GST_RANK_NONE, tensor_type()) &&
          gst_element_register(plugin, "cudachunkdownload", GST_RANK_NONE, download_type()) &&
          gst_tracer_register(plugin, "cudachunk", tracer_type());
 }

@@ -22,6 +22,7 @@ constexpr auto kSections = std::to_array<Section>({
     {"overlap", bench_overlap},
     {"kernel", bench_kernel},
     {"map", bench_map},
+    {"python", bench_python},
     {"small", bench_small},
     {"file", bench_file},
     {"many", bench_many},

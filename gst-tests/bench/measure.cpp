@@ -60,9 +60,14 @@ Trial on_device(FencedStream& stream, std::size_t bytes, std::function<void()> e
   };
 }
 
-std::istringstream figures_from(const char* script) {
+std::istringstream figures_from(const char* script, std::vector<std::string> arguments) {
   const auto file = std::filesystem::path{own_path()}.replace_filename(script);
-  return std::istringstream{run_program({"env", "python3", file}).output};
+  arguments.insert(arguments.begin(), {"env", "python3", file});
+  const Ended ended = run_program(std::move(arguments));
+  if (ended.status != 0 && ended.errors.find("ModuleNotFoundError") == std::string::npos) {
+    throw std::runtime_error{ended.errors};
+  }
+  return std::istringstream{ended.output};
 }
 
 ByteView heap_input() {

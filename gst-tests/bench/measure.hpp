@@ -30,8 +30,9 @@ using Trial = std::function<double()>;
 [[nodiscard]] Trial on_device(FencedStream& stream, std::size_t bytes,
                               std::function<void()> enqueue);
 
-/// What a Python script beside this program prints; nothing if it cannot run.
-[[nodiscard]] std::istringstream figures_from(const char* script);
+/// What a Python script beside this program prints; nothing if it lacks a module.
+[[nodiscard]] std::istringstream figures_from(const char* script,
+                                              std::vector<std::string> arguments = {});
 
 /// Random float32 values in ordinary memory, more than the processor's caches hold.
 [[nodiscard]] ByteView heap_input();

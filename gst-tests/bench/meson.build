@@ -5,6 +5,7 @@ executable('cudachunk-bench',
   'map.cpp',
   'measure.cpp',
   'nvcodec.cpp',
+  'python.cpp',
   'streaming.cpp',
   'throughput.cpp',
   'waiting.cpp',
@@ -12,6 +13,6 @@ executable('cudachunk-bench',
   compile_cuda.process('yardstick_cuda.cu'),
   dependencies: support,
 )
-foreach name : ['torch_calibration.py', 'torch_streams.py']
+foreach name : ['torch_calibration.py', 'torch_streams.py', 'torch_video.py']
   configure_file(input: name, output: name, copy: true)
 endforeach

@@ -11,6 +11,7 @@ void bench_nvcodec(Yardstick& yardstick);
 void bench_overlap(Yardstick& yardstick);
 void bench_kernel(Yardstick& yardstick);
 void bench_map(Yardstick& yardstick);
+void bench_python(Yardstick& yardstick);
 void bench_small(Yardstick& yardstick);
 void bench_file(Yardstick& yardstick);
 void bench_many(Yardstick& yardstick);

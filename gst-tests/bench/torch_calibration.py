@@ -21,7 +21,7 @@ def rate(calibrate: Callable[[], torch.Tensor]) -> float:
         end.record()
         end.synchronize()
         rates.append(2 * result.nbytes / start.elapsed_time(end) / 1e6)
-    return statistics.median(rates[1:])
+    return float(statistics.median(rates[1:]))
 
 
 def main() -> None:

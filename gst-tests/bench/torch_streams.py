@@ -29,7 +29,7 @@ def stream(source: torch.Tensor, result: torch.Tensor, chunk: int) -> float:
             result[at : at + chunk].copy_(slot, non_blocking=True)
         done.record(down)
     torch.cuda.synchronize()
-    return source.nbytes / (time.perf_counter() - start) / 1e9
+    return float(source.nbytes / (time.perf_counter() - start) / 1e9)
 
 
 def main() -> None:

@@ -17,7 +17,11 @@ void AccessLog::add(Access access, Fence fence) {
     writer_ = std::move(fence);
     readers_.clear();
   } else {
-    std::erase_if(readers_, [&](const Fence& reader) { return reader.shares_stream_with(fence); });
+    // Reads on strangers' streams never replace each other, and would pile up.
+    const bool crowded = readers_.size() >= 16;
+    std::erase_if(readers_, [&](const Fence& reader) {
+      return reader.shares_stream_with(fence) || (crowded && reader.reached());
+    });
     readers_.push_back(std::move(fence));
   }
 }

@@ -124,8 +124,20 @@ class BlockPool::Shelf {
   std::map<std::size_t, std::size_t> lent_;  // Counts, by capacity.
 };
 
+struct BlockPool::Homeward {
+  void operator()(Block* returned) const {
+    std::unique_ptr<Block> owned{returned};
+    if (const auto shelf = home.lock()) shelf->give_back(std::move(owned));
+  }
+
+  std::weak_ptr<Shelf> home;
+};
+
 BlockPool::BlockPool(Placement placement, Space space)
-    : placement_{std::move(placement)}, space_{space}, shelf_{std::make_shared<Shelf>()} {}
+    : BlockPool{std::move(placement), space, std::make_shared<Shelf>()} {}
+
+BlockPool::BlockPool(Placement placement, Space space, std::shared_ptr<Shelf> shelf)
+    : placement_{std::move(placement)}, space_{space}, shelf_{std::move(shelf)} {}
 
 BlockPtr BlockPool::acquire(std::size_t bytes) {
   const std::size_t capacity = size_class(bytes);
@@ -144,10 +156,20 @@ BlockPtr BlockPool::acquire(std::size_t bytes) {
     }
   }
   shelf_->note_loan(block->capacity());
-  return {block.release(), [home = std::weak_ptr{shelf_}](Block* returned) {
-            std::unique_ptr<Block> owned{returned};
-            if (const auto shelf = home.lock()) shelf->give_back(std::move(owned));
-          }};
+  return {block.release(), Homeward{shelf_}};
+}
+
+BlockPtr BlockPool::acquire_beside(const BlockPtr& sibling, std::size_t bytes) {
+  const auto* way = std::get_deleter<Homeward>(sibling);
+  if (auto shelf = way != nullptr ? way->home.lock() : nullptr) {
+    return BlockPool{sibling->placement(), Space::kDevice, std::move(shelf)}.acquire(bytes);
+  }
+  return std::make_shared<Block>(sibling->placement(), Space::kDevice, bytes);
+}
+
+bool BlockPool::has_home(const BlockPtr& block) noexcept {
+  const auto* way = std::get_deleter<Homeward>(block);
+  return way != nullptr && !way->home.expired();
 }
 
 bool BlockPool::overdrawn() const {

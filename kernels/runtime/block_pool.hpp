@@ -64,6 +64,11 @@ class BlockPool : Immovable {
   /// A block of at least `bytes`, which comes back when its last owner lets go.
   [[nodiscard]] BlockPtr acquire(std::size_t bytes);
 
+  /// A device block from the pool of `sibling`, or one of its own if that has none.
+  [[nodiscard]] static BlockPtr acquire_beside(const BlockPtr& sibling, std::size_t bytes);
+  /// Whether the block will return to a pool, rather than be freed.
+  [[nodiscard]] static bool has_home(const BlockPtr& block) noexcept;
+
   /// Whether so much is on loan that further blocks should not be handed to strangers, who may
   /// keep them: over kLoanBytes, in more blocks than a flowing pipeline uses.
   [[nodiscard]] bool overdrawn() const;
@@ -72,6 +77,9 @@ class BlockPool : Immovable {
 
  private:
   class Shelf;
+  struct Homeward;
+
+  BlockPool(Placement placement, Space space, std::shared_ptr<Shelf> shelf);
 
   Placement placement_;
   Space space_;

@@ -57,6 +57,15 @@ ContextScope::~ContextScope() {
   if (pushed_) driver().pop(&popped);
 }
 
+int gpu_holding(const void* address) {
+  static const auto describe =
+      driver_function<decltype(cuPointerGetAttribute)>("cuPointerGetAttribute");
+  int index = -1;
+  const CUresult status =
+      describe(&index, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, reinterpret_cast<CUdeviceptr>(address));
+  return status == CUDA_SUCCESS ? index : -1;
+}
+
 bool process_is_exiting() noexcept { return exiting; }
 
 }  // namespace cudachunk

@@ -198,7 +198,9 @@ class CudaDevice final : public Device {
   CudaStream service_;  // cudaMemcpy would use the default stream.
 };
 
-int count_devices() {
+}  // namespace
+
+int count_gpus() {
   // A missing driver and an old one give the same error; only the version tells them apart.
   int version = 0;
   if (cudaDriverGetVersion(&version) == cudaSuccess && version == 0) {
@@ -214,14 +216,12 @@ int count_devices() {
   return count;
 }
 
-}  // namespace
-
 std::shared_ptr<Device> open_cuda_device(int index) {
   static std::mutex mutex;
   // Never destroyed: static destructors run too late to call CUDA.
   static auto& devices = *new std::map<int, std::shared_ptr<Device>>;
 
-  const int count = count_devices();
+  const int count = count_gpus();
   if (index < 0 || index >= count) {
     throw DeviceError{"There is no GPU " + std::to_string(index) + ": this process sees " +
                       std::to_string(count) + ". Set cuda-device-id from 0 to " +

@@ -14,10 +14,24 @@ const char* to_string(Backend backend) noexcept {
   return backend == Backend::kCuda ? "cuda" : "host";
 }
 
-#if !CUDACHUNK_HAVE_CUDA
-std::shared_ptr<Device> open_cuda_device(int /*index*/) {
-  throw NoGpu{"This build has no CUDA back end, because nvcc was not found"};
+CUstream_st* cuda_handle(Stream& stream) {
+  CUstream_st* found = nullptr;
+  stream.launch({.cuda = [&](CUstream_st* handle) {
+    found = handle;
+    return 0;
+  }});
+  return found;
 }
+
+#if !CUDACHUNK_HAVE_CUDA
+int count_gpus() { throw NoGpu{"This build has no CUDA back end, because nvcc was not found"}; }
+
+std::shared_ptr<Device> open_cuda_device(int /*index*/) {
+  static_cast<void>(count_gpus());
+  return nullptr;
+}
+
+int gpu_holding(const void* /*address*/) { return -1; }
 #endif
 
 }  // namespace cudachunk

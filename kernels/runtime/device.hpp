@@ -169,4 +169,13 @@ class Device : Immovable {
 
 [[nodiscard]] std::shared_ptr<Device> open_host_device();
 
+/// How many GPUs this process sees. Throws as open_cuda_device() does.
+[[nodiscard]] int count_gpus();
+
+/// The index of the GPU that has this address, or -1. A GPU must have been opened.
+[[nodiscard]] int gpu_holding(const void* address);
+
+/// The stream as CUDA knows it; null on the host back end.
+[[nodiscard]] CUstream_st* cuda_handle(Stream& stream);
+
 }  // namespace cudachunk

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <map>
 #include <mutex>
 #include <optional>
 #include <thread>
@@ -27,7 +28,7 @@ class PreciseSleeps : Immovable {
 
 }  // namespace
 
-// The idle events of one stream. Its address also identifies that stream.
+// The idle events of one stream. Its address also identifies that stream, unless it is `mixed`.
 struct Fence::Spares {
   std::unique_ptr<Event> take(Timing timing) {
     const std::scoped_lock lock{mutex};
@@ -43,6 +44,7 @@ struct Fence::Spares {
   }
 
   std::shared_ptr<Device> device;
+  bool mixed = false;  // It serves every visit to a stranger's stream.
   std::mutex mutex;
   std::vector<std::unique_ptr<Event>> timed;
   std::vector<std::unique_ptr<Event>> untimed;
@@ -101,7 +103,8 @@ std::chrono::nanoseconds Fence::since(const Fence& earlier) const {
 }
 
 bool Fence::shares_stream_with(const Fence& other) const noexcept {
-  return record_ && other.record_ && record_->spares == other.record_->spares;
+  return record_ && other.record_ && record_->spares == other.record_->spares &&
+         !record_->spares->mixed;
 }
 
 FencedStream::FencedStream(const std::shared_ptr<Device>& device, std::string_view owner)
@@ -112,7 +115,25 @@ FencedStream::FencedStream(std::shared_ptr<Device> device, std::unique_ptr<Strea
   spares_->device = std::move(device);
 }
 
+FencedStream::FencedStream(std::shared_ptr<Fence::Spares> spares, std::unique_ptr<Stream> stream)
+    : spares_{std::move(spares)}, stream_{std::move(stream)} {}
+
 FencedStream::~FencedStream() { stream_->finish(); }
+
+FencedStream FencedStream::visit(const std::shared_ptr<Device>& device,
+                                 std::unique_ptr<Stream> stream) {
+  static std::mutex mutex;
+  // Never destroyed, as visits may come during the exit. The fences keep their spares alive.
+  static auto& known = *new std::map<const Device*, std::weak_ptr<Fence::Spares>>;
+  const std::scoped_lock lock{mutex};
+  auto spares = known[device.get()].lock();
+  if (!spares) {
+    known[device.get()] = spares = std::make_shared<Fence::Spares>();
+    spares->device = device;
+    spares->mixed = true;
+  }
+  return {std::move(spares), std::move(stream)};
+}
 
 Fence FencedStream::mark(Timing timing) {
   Fence fence;
@@ -123,7 +144,8 @@ Fence FencedStream::mark(Timing timing) {
 
 void FencedStream::wait(const Fence& fence) {
   const auto& record = fence.record_;
-  if (record && !record->reached && record->spares != spares_) stream_->wait(*record->event);
+  if (!record || record->reached) return;
+  if (record->spares != spares_ || spares_->mixed) stream_->wait(*record->event);
 }
 
 }  // namespace cudachunk

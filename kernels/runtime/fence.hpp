@@ -56,6 +56,11 @@ class FencedStream : Immovable {
   /// Waits for the work that is still queued.
   ~FencedStream();
 
+  /// For a moment's use of a stranger's stream. A handle may name another stream next time, so
+  /// the fences share a stream with no other; their events are recycled all the same.
+  [[nodiscard]] static FencedStream visit(const std::shared_ptr<Device>& device,
+                                          std::unique_ptr<Stream> stream);
+
   [[nodiscard]] Stream& stream() const noexcept { return *stream_; }
 
   /// The point after everything enqueued so far.
@@ -65,6 +70,8 @@ class FencedStream : Immovable {
   void wait(const Fence& fence);
 
  private:
+  FencedStream(std::shared_ptr<Fence::Spares> spares, std::unique_ptr<Stream> stream);
+
   std::shared_ptr<Fence::Spares> spares_;
   std::unique_ptr<Stream> stream_;
 };

@@ -41,6 +41,7 @@ GType shared_device_type() {
 }
 
 SharedDevice device_from_context(GstElement* element) {
+  if (element == nullptr) return nullptr;
   const ContextPtr context{gst_element_get_context(element, kContextType)};
   if (!context) return nullptr;
   const GValue* value = gst_structure_get_value(gst_context_get_structure(context.get()), "device");
@@ -78,6 +79,7 @@ std::shared_ptr<Device> choose_device(GstElement* element, BackendChoice backend
                   (index >= 0 ? "cuda-device-id=" + std::to_string(index) : "backend=cuda") +
                   " cannot be served. Set backend=host to run without a GPU."};
     }
+    if (element == nullptr) return open_host_device();
     GST_ELEMENT_WARNING(element, RESOURCE, NOT_FOUND,
                         ("%s, so this runs on the slow host back end. Set backend=host or %s=host "
                          "to silence this warning.",

@@ -16,7 +16,7 @@ enum class BackendChoice : std::uint8_t { kAuto, kCuda, kHost };
 [[nodiscard]] BackendChoice default_backend() noexcept;
 
 /// Opens the device that the element's settings or its context ask for. Index -1 is automatic.
-/// Falling back to the host posts a warning.
+/// Falling back to the host posts a warning, unless the element is null.
 [[nodiscard]] std::shared_ptr<Device> choose_device(GstElement* element, BackendChoice backend,
                                                     int index);
 

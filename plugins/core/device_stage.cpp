@@ -36,6 +36,13 @@ GstFlowReturn DeviceStage::chain(BufferPtr buffer) {
   return process(*current, std::move(buffer), input);
 }
 
+Operand DeviceStage::reachable(Lane& lane, const Operand& operand) {
+  if (!operand.frame || operand.frame->shared) return operand;
+  const auto& video = std::get<GstVideoInfo>(*operand.format);
+  return {{nvcodec::copy_to_block(lane, *operand.frame, video, pool(), 0), 0, video.size},
+          operand.format};
+}
+
 std::shared_ptr<Lane> DeviceStage::follow(const Placement& placement) {
   auto current = lane();
   if (!current || current->device() != placement.device) {

@@ -33,6 +33,9 @@ class DeviceStage : public Stage {
   [[nodiscard]] const Format& format() const noexcept { return intake_->format(); }
   [[nodiscard]] BlockPool& pool() const noexcept { return *pool_; }
 
+  /// The operand where kernels can read it: a frame in another CUDA context is copied to a block.
+  [[nodiscard]] Operand reachable(Lane& lane, const Operand& operand);
+
  private:
   std::shared_ptr<Lane> follow(const Placement& placement);
 

@@ -26,14 +26,28 @@ void class_init(gpointer klass, gpointer /*data*/) noexcept {
     delete &Stage::of(GST_ELEMENT(object));
     G_OBJECT_CLASS(parent_class())->finalize(object);
   };
-  object_class->get_property = [](GObject* object, guint, GValue* value, GParamSpec*) {
-    g_value_take_boxed(value, Stage::of(GST_ELEMENT(object)).stats().release());
+  constexpr guint kStats = 1;
+  constexpr guint kPostMessages = 2;
+  object_class->get_property = [](GObject* object, guint id, GValue* value, GParamSpec*) {
+    Stage& stage = Stage::of(GST_ELEMENT(object));
+    id == kStats ? g_value_take_boxed(value, stage.stats().release())
+                 : g_value_set_boolean(value, stage.progress().wanted());
+  };
+  object_class->set_property = [](GObject* object, guint, const GValue* value, GParamSpec*) {
+    Stage::of(GST_ELEMENT(object)).progress().set_wanted(g_value_get_boolean(value) != FALSE);
   };
   g_object_class_install_property(
-      object_class, 1,
+      object_class, kStats,
       g_param_spec_boxed(
           "stats", "stats", "Work finished since the start: backend, chunks, bytes, gpu-time (ns)",
           GST_TYPE_STRUCTURE, static_cast<GParamFlags>(G_PARAM_READABLE | G_PARAM_STATIC_STRINGS)));
+  g_object_class_install_property(
+      object_class, kPostMessages,
+      PropertyType<bool>::spec(
+          "post-messages", "Post a message for each finished chunk: index, bytes, gpu-time (ns)",
+          false,
+          static_cast<GParamFlags>(G_PARAM_READWRITE | G_PARAM_STATIC_STRINGS |
+                                   GST_PARAM_MUTABLE_PLAYING)));
 }
 
 }  // namespace

@@ -25,7 +25,7 @@ struct StageInstance {
   Stage* stage;
 };
 
-/// The abstract GstCudaChunkStage, which has `stats` and the state changes.
+/// The abstract GstCudaChunkStage, which has `stats`, `post-messages` and the state changes.
 GType stage_type();
 
 void describe(GstElementClass* klass, const ElementInfo& info, CapsPtr sink_caps, CapsPtr src_caps);

@@ -12,26 +12,31 @@ void ElementError::post(GstElement* element) const noexcept {
                            at_.function_name(), static_cast<int>(at_.line()));
 }
 
-void post_current_exception(GstElement* element) noexcept {
-  const auto post = [&](GQuark domain, int code, const char* text) {
-    ElementError{domain, code, text, ElementError::Location::current()}.post(element);
+ErrorPtr ElementError::to_error() const noexcept {
+  return ErrorPtr{
+      g_error_new_literal(domain_, code_, StringPtr{g_utf8_make_valid(what(), -1)}.get())};
+}
+
+ElementError current_error() noexcept {
+  const auto coded = [](GQuark domain, int code, const char* text) {
+    return ElementError{domain, code, text, ElementError::Location::current()};
   };
   try {
     throw;
   } catch (const ElementError& error) {
-    error.post(element);
+    return error;
   } catch (const UserError& error) {
-    post(GST_LIBRARY_ERROR, GST_LIBRARY_ERROR_SETTINGS, error.what());
+    return coded(GST_LIBRARY_ERROR, GST_LIBRARY_ERROR_SETTINGS, error.what());
   } catch (const OutOfMemory& error) {
-    post(GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_NO_SPACE_LEFT, error.what());
+    return coded(GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_NO_SPACE_LEFT, error.what());
   } catch (const DeviceError& error) {
-    post(GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_FAILED, error.what());
+    return coded(GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_FAILED, error.what());
   } catch (const std::bad_alloc&) {
-    post(GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_NO_SPACE_LEFT, "Out of host memory.");
+    return coded(GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_NO_SPACE_LEFT, "Out of host memory.");
   } catch (const std::exception& error) {
-    post(GST_LIBRARY_ERROR, GST_LIBRARY_ERROR_FAILED, error.what());
+    return coded(GST_LIBRARY_ERROR, GST_LIBRARY_ERROR_FAILED, error.what());
   } catch (...) {
-    post(GST_LIBRARY_ERROR, GST_LIBRARY_ERROR_FAILED, "Unknown exception");
+    return coded(GST_LIBRARY_ERROR, GST_LIBRARY_ERROR_FAILED, "Unknown exception");
   }
 }
 

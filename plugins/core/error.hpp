@@ -7,6 +7,8 @@
 #include <stdexcept>
 #include <string>
 
+#include "plugins/core/owned.hpp"
+
 namespace cudachunk {
 
 /// A failure with its place among GStreamer's error codes. The text is written for the user.
@@ -18,6 +20,7 @@ class ElementError : public std::runtime_error {
       : std::runtime_error{text}, domain_{domain}, code_{code}, at_{at} {}
 
   void post(GstElement* element) const noexcept;
+  [[nodiscard]] ErrorPtr to_error() const noexcept;
 
  private:
   GQuark domain_;
@@ -37,8 +40,19 @@ struct FormatError : ElementError {
       : ElementError{GST_STREAM_ERROR, GST_STREAM_ERROR_FORMAT, text, at} {}
 };
 
-/// Posts the exception being handled as an error message. Call it only from a catch block.
-void post_current_exception(GstElement* element) noexcept;
+/// The exception being handled, with its error code. Call it only from a catch block.
+[[nodiscard]] ElementError current_error() noexcept;
+
+/// The C boundary of a function that reports through a GError.
+template <std::invocable Body>
+auto reporting_to(GError** error, Body body) noexcept -> std::invoke_result_t<Body> {
+  try {
+    return body();
+  } catch (...) {
+    g_propagate_error(error, current_error().to_error().release());
+    return {};
+  }
+}
 
 /// Logs the exception being handled, where there is no element to post from.
 void log_current_exception(const char* action) noexcept;

@@ -2,35 +2,8 @@
 
 #include "plugins/core/device_choice.hpp"
 #include "plugins/core/error.hpp"
-#include "plugins/core/metadata.hpp"
 
 namespace cudachunk {
-namespace {
-
-BlockView device_view(GstBuffer* buffer, guint index) {
-  BlockView view = view_of(gst_buffer_peek_memory(buffer, index), Space::kDevice);
-  if (!view.block) {
-    throw FormatError{"The input is not in device memory. Put cudaupload before this element."};
-  }
-  return view;
-}
-
-// Only an application that appends chunks to each other makes such buffers, so this is slow.
-BufferPtr join_memories(GstBuffer* buffer) {
-  const std::size_t size = gst_buffer_get_size(buffer);
-  const Placement placement = device_view(buffer, 0).block->placement();
-  auto joined = std::make_shared<Block>(placement, Space::kDevice, size);
-  std::byte* to = joined->data();
-  for (guint i = 0; i < gst_buffer_n_memory(buffer); ++i) {
-    const BlockView part = device_view(buffer, i);
-    part.block->log()->wait(Access::kRead);
-    placement.device->copy_now(to, part.data(), part.size);
-    to += part.size;
-  }
-  return with_memory(buffer, wrap_block(Space::kDevice, std::move(joined), size));
-}
-
-}  // namespace
 
 std::shared_ptr<Device> open_gpu(GstElement* element, int index) {
   // Naming the first GPU would rule out the host back end, which a build without CUDA needs.

@@ -4,6 +4,7 @@
 #include <iterator>
 
 #include "kernels/runtime/profiler_range.hpp"
+#include "kernels/runtime/watcher.hpp"
 #include "plugins/core/error.hpp"
 
 namespace cudachunk {
@@ -21,8 +22,10 @@ std::vector<Fence> conflicts_of(const Work& work) {
 
 }  // namespace
 
-Lane::Lane(const std::shared_ptr<Device>& device, TrackOwner owner, Engine engine, Stats earlier)
+Lane::Lane(const std::shared_ptr<Device>& device, TrackOwner owner, Engine engine,
+           std::shared_ptr<Progress> progress, Stats earlier)
     : device_{device},
+      progress_{std::move(progress)},
       track_{std::move(owner)},
       stopwatch_{device, track_, engine},
       stats_{earlier},
@@ -35,7 +38,8 @@ Fence Lane::submit(Work work, const std::function<void(Stream&)>& enqueue) {
   try {
     const std::vector<Fence> conflicts = conflicts_of(work);
     for (const Fence& fence : conflicts) stream_.wait(fence);
-    Stopwatch::Lap lap = stopwatch_.start(stream_, conflicts);
+    const bool reported = progress_->wanted() && work.bytes != 0;
+    Stopwatch::Lap lap = stopwatch_.start(stream_, conflicts, reported);
     enqueue(stream());
     Fence end = stream_.mark();
     stopwatch_.stop(lap, stream_, end);
@@ -43,8 +47,9 @@ Fence Lane::submit(Work work, const std::function<void(Stream&)>& enqueue) {
     if (work.writes != nullptr) work.writes->log()->add(Access::kWrite, end);
 
     const std::scoped_lock lock{mutex_};
-    flights_.push_back(
-        {lap.stop.recorded() ? lap.stop : end, std::move(lap), work.bytes, std::move(work.keep)});
+    flights_.push_back({lap.stop.recorded() ? lap.stop : end, std::move(lap), work.bytes,
+                        std::move(work.keep), reported});
+    if (reported) retire_at(flights_.back().end);
     return end;
   } catch (...) {
     stream().finish();  // Part of the work may be running, with no fence to guard its memory.
@@ -63,13 +68,32 @@ bool Lane::wait_until(std::size_t count, const Interrupt& interrupt) {
   return true;
 }
 
+// Otherwise a chunk is retired only when the next one comes.
+void Lane::retire_at(const Fence& end) {
+  when_reached({end}, [lane = weak_from_this()](const std::exception_ptr&) {
+    try {
+      if (const auto alive = lane.lock()) alive->retire();
+    } catch (...) {
+      log_current_exception("report a chunk");  // The stage meets it too, and posts it.
+    }
+  });
+}
+
 std::size_t Lane::retire() {
   std::vector<Flight> landed;  // Outlives the lock: releasing a buffer runs its owner's code.
+  const std::size_t left = count_landed(landed);
+  progress_->post();
+  return left;
+}
+
+std::size_t Lane::count_landed(std::vector<Flight>& landed) {
   const std::scoped_lock lock{mutex_};
   if (failure_) std::rethrow_exception(failure_);
   try {
     while (!flights_.empty() && flights_.front().end.reached()) {
-      stopwatch_.count(flights_.front().lap, flights_.front().bytes, stats_);
+      const Flight& flight = flights_.front();
+      const auto time = stopwatch_.count(flight.lap, flight.bytes, stats_);
+      if (flight.reported) progress_->add({stats_.chunks - 1, flight.bytes, time});
       landed.push_back(std::move(flights_.front()));
       flights_.pop_front();
     }

@@ -10,6 +10,7 @@
 
 #include "kernels/runtime/block_pool.hpp"
 #include "kernels/runtime/fence.hpp"
+#include "plugins/core/progress.hpp"
 #include "plugins/core/stopwatch.hpp"
 
 namespace cudachunk {
@@ -26,9 +27,10 @@ struct Work {
 /// A stage's stream and the chunks in flight on it.
 ///
 /// One thread at a time submits; any thread may wait, retire and read the statistics.
-class Lane : Immovable {
+class Lane : Immovable, public std::enable_shared_from_this<Lane> {
  public:
-  Lane(const std::shared_ptr<Device>& device, TrackOwner owner, Engine engine, Stats earlier = {});
+  Lane(const std::shared_ptr<Device>& device, TrackOwner owner, Engine engine,
+       std::shared_ptr<Progress> progress, Stats earlier = {});
 
   [[nodiscard]] const std::shared_ptr<Device>& device() const noexcept { return device_; }
 
@@ -58,9 +60,14 @@ class Lane : Immovable {
     Stopwatch::Lap lap;
     std::size_t bytes;
     std::shared_ptr<const void> keep;
+    bool reported;
   };
 
+  void retire_at(const Fence& end);
+  std::size_t count_landed(std::vector<Flight>& landed);
+
   std::shared_ptr<Device> device_;
+  std::shared_ptr<Progress> progress_;
   Track track_;
   Stopwatch stopwatch_;
   mutable std::mutex mutex_;  // Guards the next three, and the stopwatch's counting.

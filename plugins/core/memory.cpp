@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "plugins/core/error.hpp"
+#include "plugins/core/metadata.hpp"
 
 namespace cudachunk {
 namespace {
@@ -28,6 +29,7 @@ struct BlockMemory : GstMemory {
 struct BlockAllocator : GstAllocator {
   Space space;
   std::weak_ptr<BlockPool> pool;
+  std::shared_ptr<BlockPool> own_pool;  // An application's allocator gives no other memory.
 };
 
 BlockMemory& unwrap(GstMemory* memory) { return *static_cast<BlockMemory*>(memory); }
@@ -110,23 +112,26 @@ GstMemory* copy_device(GstMemory* memory, gssize offset, gssize size) noexcept t
 GstMemory* allocate(GstAllocator* allocator, gsize size, GstAllocationParams* params) noexcept {
   const auto pool = unwrap(allocator).pool.lock();
   const gsize maxsize = params->prefix + size + params->padding;
+  const bool exclusive = unwrap(allocator).own_pool != nullptr;
   try {
-    if (pool && size >= kWorthDma && params->align < kBlockAlignment && !pool->overdrawn()) {
+    if (pool && params->align < kBlockAlignment && size <= kMostItemBytes &&
+        (exclusive || (size >= kWorthDma && !pool->overdrawn()))) {
       BlockPtr block = pool->acquire(maxsize);
-      if ((params->flags & GST_MEMORY_FLAG_ZERO_PREFIXED) != 0) {
+      int flags = params->flags;
+      if (unwrap(allocator).space == Space::kDevice)
+        flags &= ~(GST_MEMORY_FLAG_ZERO_PREFIXED | GST_MEMORY_FLAG_ZERO_PADDED);
+      if ((flags & GST_MEMORY_FLAG_ZERO_PREFIXED) != 0)
         std::memset(block->data(), 0, params->prefix);
-      }
-      if ((params->flags & GST_MEMORY_FLAG_ZERO_PADDED) != 0) {
+      if ((flags & GST_MEMORY_FLAG_ZERO_PADDED) != 0) {
         std::memset(block->data() + params->prefix + size, 0, params->padding);
       }
-      return new_memory(allocator, std::move(block), nullptr, params->flags, maxsize,
-                        params->prefix, size);
+      return new_memory(allocator, std::move(block), nullptr, flags, maxsize, params->prefix, size);
     }
   } catch (...) {
     // If the fault lasts, staging this memory meets it again, and can post it.
-    log_current_exception("allocate pinned memory");
+    log_current_exception("allocate memory");
   }
-  return gst_allocator_alloc(nullptr, size, params);
+  return exclusive ? nullptr : gst_allocator_alloc(nullptr, size, params);
 }
 
 void class_init(gpointer klass, gpointer /*data*/) {
@@ -136,6 +141,7 @@ void class_init(gpointer klass, gpointer /*data*/) {
   };
   G_OBJECT_CLASS(klass)->finalize = [](GObject* object) {
     std::destroy_at(&unwrap(object).pool);
+    std::destroy_at(&unwrap(object).own_pool);
     G_OBJECT_CLASS(g_type_class_peek(GST_TYPE_ALLOCATOR))->finalize(object);
   };
 }
@@ -151,6 +157,7 @@ GstAllocator* new_allocator(Space space, std::weak_ptr<BlockPool> pool) {
   auto& allocator = unwrap(gst_object_ref_sink(g_object_new(allocator_type(), nullptr)));
   allocator.space = space;
   std::construct_at(&allocator.pool, std::move(pool));
+  std::construct_at(&allocator.own_pool);
   allocator.mem_share = share_part;
   allocator.mem_is_span = is_span;
   if (space == Space::kDevice) {
@@ -196,6 +203,36 @@ bool owns_memory(GstBuffer* buffer) {
   GstMemory* memory = gst_buffer_peek_memory(buffer, 0);
   // Sub-memories hold a reference to their parent, so the count covers them.
   return !GST_MEMORY_IS_READONLY(memory) && GST_MINI_OBJECT_REFCOUNT_VALUE(memory) == 1;
+}
+
+BlockView device_view(GstBuffer* buffer, guint index) {
+  BlockView view = view_of(gst_buffer_peek_memory(buffer, index), Space::kDevice);
+  if (!view.block) {
+    throw FormatError{"The input is not in device memory. Put cudaupload before this element."};
+  }
+  return view;
+}
+
+// Only an application that appends chunks to each other makes such buffers, so this is slow.
+BufferPtr join_memories(GstBuffer* buffer) {
+  const std::size_t size = gst_buffer_get_size(buffer);
+  const Placement placement = device_view(buffer, 0).block->placement();
+  auto joined = std::make_shared<Block>(placement, Space::kDevice, size);
+  std::byte* to = joined->data();
+  for (guint i = 0; i < gst_buffer_n_memory(buffer); ++i) {
+    const BlockView part = device_view(buffer, i);
+    part.block->log()->wait(Access::kRead);
+    placement.device->copy_now(to, part.data(), part.size);
+    to += part.size;
+  }
+  return with_memory(buffer, wrap_block(Space::kDevice, std::move(joined), size));
+}
+
+ObjectPtr<GstAllocator> make_allocator(const Placement& placement, Space space) {
+  auto pool = std::make_shared<BlockPool>(placement, space);
+  ObjectPtr<GstAllocator> allocator{new_allocator(space, pool)};
+  unwrap(allocator.get()).own_pool = std::move(pool);
+  return allocator;
 }
 
 ObjectPtr<GstAllocator> make_pinned_allocator(std::weak_ptr<BlockPool> pool) {

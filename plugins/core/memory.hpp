@@ -30,6 +30,14 @@ struct BlockView {
 /// copies of it share their memory.
 [[nodiscard]] bool owns_memory(GstBuffer* buffer);
 
+/// One block with the bytes of all the buffer's memories, in a buffer like it. It waits and copies.
+/// @throws FormatError unless all are device memory, as does device_view().
+[[nodiscard]] BufferPtr join_memories(GstBuffer* buffer);
+[[nodiscard]] BlockView device_view(GstBuffer* buffer, guint index);
+
+/// An allocator with a pool of its own, which gives memory of that `space` or none.
+[[nodiscard]] ObjectPtr<GstAllocator> make_allocator(const Placement& placement, Space space);
+
 /// An allocator of pinned memory, for sources to write into. It gives ordinary memory for small
 /// sizes, when the pool is overdrawn, and once the pool is gone.
 [[nodiscard]] ObjectPtr<GstAllocator> make_pinned_allocator(std::weak_ptr<BlockPool> pool);

@@ -71,6 +71,12 @@ bool outlasts_flush(GstEvent* event) {
          type != GST_EVENT_STREAM_GROUP_DONE;
 }
 
+bool ends_run(GstEvent* event) {
+  const GstEventType type = GST_EVENT_TYPE(event);
+  return type == GST_EVENT_EOS || type == GST_EVENT_SEGMENT || type == GST_EVENT_SEGMENT_DONE ||
+         type == GST_EVENT_STREAM_START || type == GST_EVENT_STREAM_GROUP_DONE;
+}
+
 void add_layout_meta(GstBuffer* chunk, const Format& format) {
   if (!is_planar_audio(format)) return;
   const auto& audio = std::get<GstAudioInfo>(format);

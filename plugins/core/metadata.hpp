@@ -25,6 +25,9 @@ void copy_content_metas(GstBuffer* from, GstBuffer* to);
 /// Whether a pad keeps the event through a flush. Upstream will not send such a one again.
 [[nodiscard]] bool outlasts_flush(GstEvent* event);
 
+/// Whether the data after the event does not continue the data before it.
+[[nodiscard]] bool ends_run(GstEvent* event);
+
 /// Adds the meta without which a chunk of this format cannot be read, if there is one.
 void add_layout_meta(GstBuffer* chunk, const Format& format);
 

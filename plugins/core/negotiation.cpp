@@ -36,4 +36,12 @@ CapsPtr first_taken(GstPad* src_pad, GstCaps* options) {
   return nullptr;
 }
 
+void add_latency(GstQuery* query, GstClockTime delay) {
+  gboolean live = FALSE;
+  GstClockTime min = 0;
+  GstClockTime max = 0;
+  gst_query_parse_latency(query, &live, &min, &max);
+  gst_query_set_latency(query, live, min + delay, GST_CLOCK_TIME_IS_VALID(max) ? max + delay : max);
+}
+
 }  // namespace cudachunk

@@ -16,4 +16,7 @@ void answer_caps_query(GstQuery* query, GstPad* pad, GstPad* other, const CapsTr
 /// The first structure of `options` that the pad and its peer take; null if there is none.
 [[nodiscard]] CapsPtr first_taken(GstPad* src_pad, GstCaps* options);
 
+/// Adds a stage's own delay to upstream's answer to a latency query.
+void add_latency(GstQuery* query, GstClockTime delay);
+
 }  // namespace cudachunk

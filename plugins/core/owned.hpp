@@ -21,6 +21,7 @@ using ObjectPtr = Owned<T, gst_object_unref>;
 using BufferPtr = Owned<GstBuffer, gst_buffer_unref>;
 using CapsPtr = Owned<GstCaps, gst_caps_unref>;
 using ContextPtr = Owned<GstContext, gst_context_unref>;
+using ErrorPtr = Owned<GError, g_error_free>;
 using EventPtr = Owned<GstEvent, gst_event_unref>;
 using MemoryPtr = Owned<GstMemory, gst_memory_unref>;
 using MiniObjectPtr = Owned<GstMiniObject, gst_mini_object_unref>;

@@ -133,7 +133,7 @@ void Stage::fail() noexcept {
     // The stage's other thread may meet the same fault. It must not return an error upstream
     // before the cause is on the bus, or the source's vague message would come first.
     const std::scoped_lock lock{failure_mutex_};
-    if (!failed_) post_current_exception(element_);
+    if (!failed_) current_error().post(element_);
     failed_ = true;
   }
   halt();
@@ -149,7 +149,7 @@ std::shared_ptr<Lane> Stage::lane() const {
 std::shared_ptr<Lane> Stage::open_lane(const std::shared_ptr<Device>& device, Engine engine) {
   const auto earlier = lane();
   if (earlier) earlier->finish();
-  auto opened = std::make_shared<Lane>(device, track_owner_of(element_), engine,
+  auto opened = std::make_shared<Lane>(device, track_owner_of(element_), engine, progress_,
                                        earlier ? earlier->stats() : Stats{});
   GST_CAT_INFO_OBJECT(log_category(), element_, "Running on %s", device->name().c_str());
   const std::scoped_lock lock{lane_mutex_};

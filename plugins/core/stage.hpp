@@ -32,6 +32,7 @@ class Stage : Immovable {
   void close() noexcept;
 
   [[nodiscard]] StructurePtr stats() noexcept;
+  [[nodiscard]] Progress& progress() const noexcept { return *progress_; }
 
  protected:
   /// Whether the stage has a task on its source pad, which calls iterate().
@@ -141,6 +142,7 @@ class Stage : Immovable {
   GstPad* sink_pad_;
   GstPad* src_pad_;
   Task task_;
+  std::shared_ptr<Progress> progress_ = std::make_shared<Progress>(element_);
 
   Interrupt interrupt_;
   std::recursive_mutex failure_mutex_;  // Held while posting; a bus handler may call back.

@@ -16,9 +16,9 @@ Stopwatch::Stopwatch(const std::shared_ptr<Device>& device, const Track& track, 
   if (clock_ && engine == Engine::kCopy) follower_.emplace(device, "stopwatch");
 }
 
-Stopwatch::Lap Stopwatch::start(FencedStream& stream, std::span<const Fence> awaited) {
+Stopwatch::Lap Stopwatch::start(FencedStream& stream, std::span<const Fence> awaited, bool exact) {
   const std::uint64_t index = started_++;
-  if (!clock_ && index >= kAlwaysTimed && index % kSampleEvery != 0) return {};
+  if (!exact && !clock_ && index >= kAlwaysTimed && index % kSampleEvery != 0) return {};
   if (!follower_) return {.start = stream.mark(Timing::kOn)};
   for (const Fence& fence : awaited) follower_->wait(fence);
   return {.start = follower_->mark(Timing::kOn)};
@@ -31,7 +31,7 @@ void Stopwatch::stop(Lap& lap, FencedStream& stream, const Fence& end) {
   lap.stop = timer.mark(Timing::kOn);
 }
 
-void Stopwatch::count(const Lap& lap, std::size_t bytes, Stats& stats) {
+std::chrono::nanoseconds Stopwatch::count(const Lap& lap, std::size_t bytes, Stats& stats) {
   std::chrono::nanoseconds duration{};
   if (lap.start.recorded()) {
     duration = lap.stop.since(lap.start);
@@ -48,6 +48,7 @@ void Stopwatch::count(const Lap& lap, std::size_t bytes, Stats& stats) {
   stats.gpu_time += duration;
   stats.bytes += bytes;
   if (bytes != 0) ++stats.chunks;
+  return duration;
 }
 
 }  // namespace cudachunk

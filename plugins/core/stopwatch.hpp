@@ -37,11 +37,12 @@ class Stopwatch {
   Stopwatch(const std::shared_ptr<Device>& device, const Track& track, Engine engine);
 
   /// For the submitting thread, around work that `stream` starts after `awaited`.
-  [[nodiscard]] Lap start(FencedStream& stream, std::span<const Fence> awaited);
+  /// An `exact` lap is always timed.
+  [[nodiscard]] Lap start(FencedStream& stream, std::span<const Fence> awaited, bool exact);
   void stop(Lap& lap, FencedStream& stream, const Fence& end);
 
-  /// Adds a chunk whose lap has been reached. One thread at a time, in order.
-  void count(const Lap& lap, std::size_t bytes, Stats& stats);
+  /// Adds a chunk whose lap has been reached, and returns its time. One thread at a time, in order.
+  std::chrono::nanoseconds count(const Lap& lap, std::size_t bytes, Stats& stats);
 
  private:
   const Track& track_;

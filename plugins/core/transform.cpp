@@ -54,14 +54,6 @@ bool Transform::stream_event(EventPtr event) {
       rescale_segment(std::move(event), unit_bytes(format()), unit_bytes(output_format_)));
 }
 
-// A frame in another CUDA context goes by way of a block of ours.
-Operand Transform::reachable(Lane& lane, const Operand& operand) {
-  if (!operand.frame || operand.frame->shared) return operand;
-  const auto& video = std::get<GstVideoInfo>(*operand.format);
-  return {{nvcodec::copy_to_block(lane, *operand.frame, video, pool(), 0), 0, video.size},
-          operand.format};
-}
-
 GstFlowReturn Transform::process(Lane& lane, BufferPtr buffer, const Operand& input) {
   if (const GstClockTime time = position_.stream_time(buffer.get());
       GST_CLOCK_TIME_IS_VALID(time) &&

@@ -53,7 +53,6 @@ class Transform : public DeviceStage {
   void discard() final { position_.note_flush(); }
   void reconsider() noexcept final;
   GstFlowReturn process(Lane& lane, BufferPtr buffer, const Operand& input) final;
-  Operand reachable(Lane& lane, const Operand& operand);
   void compute(Lane& lane, const Chunk& chunk);
   BufferPtr buffer_for(const Operand& output, BufferPtr input, bool in_place);
 

@@ -48,7 +48,7 @@ void propose_pool(GstQuery* query, GstCaps* caps, GstAllocator* allocator) {
 CapsPtr upload_sink_caps() {
   return union_of(nvcodec::preferred_caps(), to_system_caps(upload_src_caps().get()),
                   nvcodec::frame_caps(has_plain_planes),
-                  video_caps(kChunkFeature, has_plain_planes),
+                  media_caps(kChunkFeature, has_plain_planes),
                   video_caps(kGlFeature, has_plain_planes));
 }
 
@@ -67,7 +67,8 @@ CapsPtr across_upload(GstPadDirection direction, GstCaps* caps) {
                                  {kSystemFeature, kSystemFeature},
                                  {kGlFeature, kChunkFeature},
                                  {kGlFeature, kCudaFeature}},
-                                direction, caps));
+                                direction, caps),
+                  move_to_memory(caps, kChunkFeature, kChunkFeature));
 }
 
 bool is_untyped(const GstCaps* caps) { return mentions(caps, kUntypedMedia); }

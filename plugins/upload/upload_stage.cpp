@@ -94,11 +94,12 @@ class Upload final : public Stage, public Configurable<UploadSettings> {
     return across_upload(direction, caps);
   }
 
-  CapsPtr choose_memory(GstCaps* video) const {
-    CapsPtr untouched = is_in(video, kSystemFeature) && feeds_host_filter(src_pad())
-                            ? first_taken(src_pad(), video)
+  CapsPtr choose_memory(GstCaps* caps) const {
+    if (!mentions(caps, kVideoMedia)) return transform_caps(GST_PAD_SINK, caps);
+    CapsPtr untouched = is_in(caps, kSystemFeature) && feeds_host_filter(src_pad())
+                            ? first_taken(src_pad(), caps)
                             : nullptr;
-    return untouched ? std::move(untouched) : choose_output(transform_caps(GST_PAD_SINK, video));
+    return untouched ? std::move(untouched) : choose_output(transform_caps(GST_PAD_SINK, caps));
   }
 
   // Null caps, as from filesrc, mean untyped bytes.
@@ -109,9 +110,7 @@ class Upload final : public Stage, public Configurable<UploadSettings> {
     settings_.check_fits(settings_.chunk_bytes(format), *lane()->device());
 
     CapsPtr output =
-        std::holds_alternative<GstVideoInfo>(format)
-            ? choose_memory(caps)
-            : to_device_caps(untyped ? settings_.untyped_format().to_caps().get() : caps);
+        untyped ? to_device_caps(settings_.untyped_format().to_caps().get()) : choose_memory(caps);
     guessing_ = untyped && settings_.type.empty();
     const Path path = path_between(caps, output.get());
     if (caps_ && gst_caps_is_equal(caps_.get(), output.get()) && path == path_) return output;
@@ -160,13 +159,7 @@ class Upload final : public Stage, public Configurable<UploadSettings> {
       if (const auto type = parse_sample_type(settings().type)) prefer_sample_type(query, *type);
     }
     if (pad == src_pad() && GST_QUERY_TYPE(query) == GST_QUERY_LATENCY) {
-      gboolean live = FALSE;
-      GstClockTime min = 0;
-      GstClockTime max = 0;
-      gst_query_parse_latency(query, &live, &min, &max);
-      const auto delay = static_cast<GstClockTime>(delay_.load().count());
-      gst_query_set_latency(query, live, min + delay,
-                            GST_CLOCK_TIME_IS_VALID(max) ? max + delay : max);
+      add_latency(query, delay_.load().count());
     }
     return true;
   }

@@ -6,6 +6,7 @@
 #include <mutex>
 #include <thread>
 
+#include "kernels/runtime/watcher.hpp"
 #include "plugins/core/error.hpp"
 #include "plugins/core/format.hpp"
 
@@ -30,6 +31,32 @@ GType stage_marker() {
   static std::array<const gchar*, 2> tags{GST_META_TAG_MEMORY_STR, nullptr};
   static const GType api = gst_meta_api_type_register("GstCudaChunkStageAPI", tags.data());
   return api;
+}
+
+Fence written(const Site& site, const std::shared_ptr<Device>& device) {
+  if (!site.stream) return {};  // Whoever names no stream has waited for their work.
+  const Library& library = Library::get();
+  if (!library.shares(site.context.get(), *device)) {
+    library.finish(site.context.get(), site.stream.get());
+    return {};
+  }
+  return FencedStream::visit(device, library.borrow(*device, site.stream.get())).mark();
+}
+
+// `share` decides who waits for the reads of the block.
+Frame borrow_frame(GstBuffer* buffer, const GstVideoInfo& video, const Placement& placement,
+                   const std::function<BlockPtr(std::unique_ptr<Block>)>& share) {
+  const Site site = site_of(buffer);
+  GstMemory* memory = gst_buffer_peek_memory(buffer, 0);
+  const Device& device = *placement.device;
+  const GstVideoInfo layout = layout_in(memory, gst_buffer_get_video_meta(buffer), video);
+  const bool shared = Library::get().shares(site.context.get(), device);
+
+  // The map comes first, because it may enqueue an upload on the frame's stream.
+  auto block = std::make_unique<Block>(placement, locate(memory, GST_MAP_READ, device),
+                                       BufferPtr{gst_buffer_ref(buffer)});
+  block->log()->add(Access::kWrite, written(site, placement.device));
+  return {share(std::move(block)), layout, shared};
 }
 
 }  // namespace
@@ -80,34 +107,27 @@ int Inlet::gpu_of(GstBuffer* buffer) {
 }
 
 Frame Inlet::borrow(GstBuffer* buffer, const GstVideoInfo& video, const Placement& placement) {
-  Site site = site_of(buffer);
-  GstMemory* memory = gst_buffer_peek_memory(buffer, 0);
-  const Device& device = *placement.device;
-  const GstVideoInfo layout = layout_in(memory, gst_buffer_get_video_meta(buffer), video);
-  const bool shared = Library::get().shares(site.context.get(), device);
-
-  // The map comes first, because it may enqueue an upload on the frame's stream.
-  auto block = std::make_unique<Block>(placement, locate(memory, GST_MAP_READ, device),
-                                       BufferPtr{gst_buffer_ref(buffer)});
-  block->log()->add(Access::kWrite, written(std::move(site), placement.device));
   const auto give_back = [returns = returns_](Block* done) {
     returns->add(std::unique_ptr<Block>{done});
   };
-  return {BlockPtr{block.release(), give_back}, layout, shared};
+  return borrow_frame(buffer, video, placement, [&](std::unique_ptr<Block> block) {
+    return BlockPtr{block.release(), give_back};
+  });
 }
 
-Fence Inlet::written(Site site, const std::shared_ptr<Device>& device) {
-  if (!site.stream) return {};  // Whoever names no stream has waited for their work.
-  const Library& library = Library::get();
-  if (!library.shares(site.context.get(), *device)) {
-    library.finish(site.context.get(), site.stream.get());
-    return {};
-  }
-  if (!producer_ || site != site_) {
-    producer_.emplace(device, library.borrow(*device, site.stream.get()));
-    site_ = std::move(site);
-  }
-  return producer_->mark();
+Frame borrow_once(GstBuffer* buffer, const GstVideoInfo& video, const Placement& placement) {
+  return borrow_frame(buffer, video, placement, free_when_idle);
+}
+
+std::optional<int> gpu_of_frame(GstMemory* memory) {
+  if (!gst_memory_is_type(memory, "gst.cuda.memory")) return std::nullopt;
+  const auto site = Library::get().site_of(memory);
+  return site ? std::optional{Library::get().gpu_of(site->context.get())} : std::nullopt;
+}
+
+Fence end_of_writing(GstMemory* memory, const std::shared_ptr<Device>& device) {
+  const auto site = Library::get().site_of(memory);
+  return site ? written(*site, device) : Fence{};
 }
 
 // Without a pool from us, a decoder that is short of surfaces copies instead of waiting.

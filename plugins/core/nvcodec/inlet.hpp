@@ -26,12 +26,17 @@ class Inlet : Immovable {
  private:
   class Returns;
 
-  Fence written(Site site, const std::shared_ptr<Device>& device);
-
   std::shared_ptr<Returns> returns_;
-  Site site_;  // Of the latest frame that named a stream.
-  std::optional<FencedStream> producer_;
 };
+
+/// As Inlet::borrow(), for a caller that is no stage. Any thread.
+[[nodiscard]] Frame borrow_once(GstBuffer* buffer, const GstVideoInfo& video,
+                                const Placement& placement);
+
+/// Empty unless the memory is nvcodec's. It does not open the library for other memory.
+[[nodiscard]] std::optional<int> gpu_of_frame(GstMemory* memory);
+/// The end of the work so far on the stream that such a memory names.
+[[nodiscard]] Fence end_of_writing(GstMemory* memory, const std::shared_ptr<Device>& device);
 
 /// Answers an allocation query for a stage with `depth` frames in flight, if it is about
 /// memory:CUDAMemory.

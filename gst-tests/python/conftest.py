@@ -1,0 +1,68 @@
+import os
+import subprocess
+import sys
+
+import gi
+import pytest
+
+gi.require_version("Gst", "1.0")
+from gi.repository import Gst  # noqa: E402
+
+Gst.init([])
+
+
+def has_gpu():
+    upload = Gst.parse_launch("cudachunkupload backend=cuda")
+    started = upload.set_state(Gst.State.PAUSED) != Gst.StateChangeReturn.FAILURE
+    upload.set_state(Gst.State.NULL)
+    return started
+
+
+def choose(backend, monkeypatch):
+    if backend == "cuda" and not has_gpu():
+        pytest.skip("No GPU")
+    monkeypatch.setenv("GST_CUDACHUNK_BACKEND", backend)
+    return backend
+
+
+@pytest.fixture
+def host(monkeypatch):
+    choose("host", monkeypatch)
+
+
+@pytest.fixture
+def gpu(monkeypatch):
+    choose("cuda", monkeypatch)
+
+
+@pytest.fixture(params=["host", "cuda"])
+def backend(request, monkeypatch):
+    return choose(request.param, monkeypatch)
+
+
+@pytest.fixture(autouse=True, scope="session")
+def private_cache(tmp_path_factory):
+    os.environ["GST_CUDACHUNK_CACHE"] = str(tmp_path_factory.mktemp("kernels"))
+
+
+@pytest.fixture
+def program():
+    """Runs Python source in a process of its own, which must end well. Returns its output."""
+
+    def run(source):
+        ended = subprocess.run(
+            [sys.executable, "-c", source], capture_output=True, text=True, timeout=120
+        )
+        assert ended.returncode == 0, ended.stderr
+        return ended.stdout
+
+    return run
+
+
+def pytest_unconfigure(config):
+    """Ends with the same line as the suite in C++."""
+    stats = config.pluginmanager.get_plugin("terminalreporter").stats
+    passed, failed, errors, skipped = (
+        len(stats.get(k, ())) for k in ("passed", "failed", "error", "skipped")
+    )
+    print(f"{passed} passed, {failed + errors} failed, {skipped} skipped")

@@ -1,0 +1,49 @@
+"""What the tests share."""
+
+import contextlib
+import time
+
+import gstcudachunk
+import numpy as np
+from gi.repository import Gst
+
+PATIENCE = 60
+
+
+def pictures(frames, pixels="RGB", width=37, height=21):
+    """Every frame differs from the others, and rows are padded."""
+    return (
+        f"videotestsrc pattern=snow num-buffers={frames} ! "
+        f"video/x-raw,format={pixels},width={width},height={height},framerate=25/1"
+    )
+
+
+def arrays(line):
+    return [np.from_dlpack(tensor) for tensor in gstcudachunk.pull(line)]
+
+
+def eventually(condition):
+    end = time.monotonic() + PATIENCE
+    while not condition() and time.monotonic() < end:
+        time.sleep(0.002)
+    return condition()
+
+
+@contextlib.contextmanager
+def playing(chain):
+    """Yields a function that pushes a sample through the chain, and returns what comes out."""
+    pipeline = Gst.parse_launch(f"appsrc name=src ! {chain} ! appsink name=sink sync=false")
+
+    def through(sample):
+        assert pipeline.get_by_name("src").emit("push-sample", sample) == Gst.FlowReturn.OK
+        result = pipeline.get_by_name("sink").emit("try-pull-sample", PATIENCE * Gst.SECOND)
+        assert result is not None, (
+            pipeline.get_bus().pop_filtered(Gst.MessageType.ERROR).parse_error()
+        )
+        return gstcudachunk.from_sample(result)
+
+    pipeline.set_state(Gst.State.PLAYING)
+    try:
+        yield through
+    finally:
+        pipeline.set_state(Gst.State.NULL)

@@ -1,0 +1,98 @@
+"""GStreamer through PyGObject, and libgstcudachunk through ctypes."""
+
+import atexit
+import ctypes
+import functools
+from collections.abc import Callable
+from ctypes import POINTER, c_char_p, c_int, c_int64, c_size_t, c_uint, c_uint64, c_void_p
+from typing import Any
+
+import gi
+
+from ._errors import Error
+
+gi.require_version("Gst", "1.0")
+from gi.repository import GLib, Gst  # noqa: E402
+
+__all__ = ["CPU", "CUDA", "GLib", "Gst", "address", "call", "library"]
+
+# DLPack's device types.
+CPU = 1
+CUDA = 2
+
+
+class _GError(ctypes.Structure):
+    _fields_ = (("domain", c_uint), ("code", c_int), ("message", c_char_p))
+
+
+class _View(ctypes.Structure):
+    _fields_ = (
+        ("data", c_void_p),
+        ("size", c_size_t),
+        ("device_id", c_int),
+        ("type", c_char_p),
+        ("n_dims", c_uint),
+        ("shape", POINTER(c_int64)),
+        ("strides", POINTER(c_int64)),
+    )
+
+
+class Library:
+    """The functions that the package needs. All but two release the GIL."""
+
+    def __init__(self, name: str) -> None:
+        free, holding = ctypes.CDLL(name), ctypes.PyDLL(name)
+        error, view, pointer = POINTER(POINTER(_GError)), POINTER(_View), c_void_p
+
+        def declare(function: Any, result: Any, *arguments: Any) -> Callable[..., Any]:
+            function.restype, function.argtypes = result, arguments
+            declared: Callable[..., Any] = function
+            return declared
+
+        self.borrow = declare(
+            free.gst_cuda_chunk_borrow, view, pointer, pointer, c_int, pointer, error
+        )
+        self.hand_back = declare(free.gst_cuda_chunk_hand_back, c_int, view, error)
+        self.frame_times = declare(
+            free.gst_cuda_chunk_get_frame_times, POINTER(c_uint64), pointer, POINTER(c_uint)
+        )
+        self.lend = declare(
+            free.cudachunk_python_lend, pointer, pointer, pointer, c_int, pointer, error
+        )
+        self.capsule = declare(holding.cudachunk_python_capsule, ctypes.py_object, pointer, c_int)
+        self.stream = declare(free.cudachunk_python_stream, pointer, c_int, error)
+        self.adopt = declare(
+            holding.cudachunk_python_adopt, pointer, ctypes.py_object, pointer, error
+        )
+        self.free = declare(free.g_free, None, pointer)
+        self.free_error = declare(free.g_error_free, None, POINTER(_GError))
+        atexit.register(declare(free.cudachunk_python_exit, None))
+
+
+@functools.cache
+def library() -> Library:
+    """Starts GStreamer. The plugin brings the library, so the two always match."""
+    if not Gst.is_initialized():
+        Gst.init([])
+    if Gst.Plugin.load_by_name("cudachunk") is None:
+        raise Error(
+            "GStreamer does not find the plugin cudachunk. Install gst-cudachunk, "
+            "and add its gstreamer-1.0 folder to GST_PLUGIN_PATH."
+        )
+    return Library("libgstcudachunk-1.0.so.0")
+
+
+def call(function: Callable[..., Any], *arguments: object) -> Any:
+    """Calls a function whose last parameter is a GError**, and raises that error."""
+    error = POINTER(_GError)()
+    result = function(*arguments, ctypes.byref(error))
+    if error:
+        text = error.contents.message.decode()
+        library().free_error(error)
+        raise Error(text)
+    return result
+
+
+def address(boxed: object) -> int | None:
+    """The C address of a Gst.Buffer or Gst.Caps, which PyGObject gives only as its hash."""
+    return None if boxed is None else int(gi._gi.Boxed.__hash__(boxed))

@@ -1,0 +1,113 @@
+"""A pipeline as an iterator."""
+
+import atexit
+import re
+import warnings
+import weakref
+from collections.abc import Generator
+
+from ._errors import Error, PipelineError, PipelineWarning
+from ._native import GLib, Gst, library
+from ._tensor import Tensor
+
+# Python handles Ctrl-C only between calls, so no wait is longer than this.
+_WAIT = 50_000_000
+
+_SINK = "appsink sync=false max-buffers=2 enable-last-sample=false"
+
+_running: weakref.WeakSet[Generator[Tensor, None, None]] = weakref.WeakSet()
+
+
+def pull(line: str) -> Generator[Tensor, None, None]:
+    """Plays a gst-launch-1.0 line, and yields each buffer that leaves its last element.
+
+    The line needs no sink, but may bring its own appsink. Leaving the loop, an exception and
+    `close()` all stop the pipeline; the tensors stay valid.
+
+    Raises:
+        Error: at once, if the line cannot be built.
+        PipelineError: in the loop, after the buffers from before an element's error.
+    """
+    library()
+    line = line.strip().removesuffix("!")
+    has_sink = re.search(r"(^|[\s!(])appsink($|[\s)])", re.sub(r'"(\\.|[^"\\])*"', "", line))
+    try:
+        pipeline = Gst.parse_launch_full(
+            line if has_sink else f"{line} ! {_SINK}", None, Gst.ParseFlags.FATAL_ERRORS
+        )
+    except GLib.Error as error:
+        raise Error(f"The line cannot be built: {error.message}") from None
+    if not isinstance(pipeline, Gst.Pipeline):
+        raise Error("The line cannot be built: it has no source.")
+    sinks = _appsinks(pipeline)
+    if len(sinks) != 1:
+        raise Error(f"The line has {len(sinks)} appsinks, but one loop can drain only one.")
+    tensors = _play(pipeline, sinks[0])
+    _running.add(tensors)
+    return tensors
+
+
+def _appsinks(element: Gst.Element) -> list[Gst.Element]:
+    if isinstance(element, Gst.Bin):
+        return [sink for child in element.children for sink in _appsinks(child)]
+    return [element] if element.__gtype__.name == "GstAppSink" else []
+
+
+def _play(pipeline: Gst.Element, sink: Gst.Element) -> Generator[Tensor, None, None]:
+    bus = pipeline.get_bus()
+    try:
+        started = pipeline.set_state(Gst.State.PLAYING) != Gst.StateChangeReturn.FAILURE
+        end = None
+        while end is None and started:
+            sample = sink.emit("try-pull-sample", _WAIT)
+            # A sink that has ended does not wait, though other branches may still run.
+            end = _ending(pipeline, bus, _WAIT if sample is None and sink.props.eos else 0)
+            if _has_data(sample):
+                yield Tensor(sample)
+        # Counted, because another branch's error does not stop this one.
+        for _ in range(sink.props.max_buffers or 1 << 31):
+            if (sample := sink.emit("try-pull-sample", 0)) is None:
+                break
+            if _has_data(sample):
+                yield Tensor(sample)
+        end = end or _ending(pipeline, bus, 0)
+        if end is None:
+            raise PipelineError("The pipeline did not start, and no element said why.")
+        if end.type == Gst.MessageType.ERROR:
+            error, debug = end.parse_error()
+            raise PipelineError(_text(end, error, debug), end.src.get_name(), debug or "")
+    finally:
+        pipeline.set_state(Gst.State.NULL)
+
+
+def _has_data(sample: Gst.Sample | None) -> bool:
+    return sample is not None and sample.get_buffer().get_size() != 0
+
+
+def _ending(pipeline: Gst.Element, bus: Gst.Bus, wait: int) -> Gst.Message | None:
+    """Empties the bus up to EOS or an error, and returns that."""
+    while (message := bus.timed_pop(wait)) is not None:
+        wait = 0
+        if message.type in (Gst.MessageType.EOS, Gst.MessageType.ERROR):
+            return message
+        if message.type == Gst.MessageType.WARNING:
+            warnings.warn(_text(message, *message.parse_warning()), PipelineWarning, stacklevel=3)
+        elif message.type == Gst.MessageType.LATENCY:
+            pipeline.recalculate_latency()
+    return None
+
+
+def _text(message: Gst.Message, error: GLib.Error, debug: str | None) -> str:
+    # Stock elements often keep the cause in the details, after a line that locates the code.
+    details = (debug or "").partition("\n")[2].strip()
+    return f"{message.src.get_name()}: {error.message}" + (f" ({details})" if details else "")
+
+
+@atexit.register
+def _stop_all() -> None:
+    """Streaming threads must not outlive the interpreter, or the CUDA runtime."""
+    for tensors in list(_running):
+        try:
+            tensors.close()
+        except ValueError:  # A daemon thread is inside it.
+            continue
