@@ -241,6 +241,23 @@ TEST_P(Api, TheCallbackFiresOnceAfterTheWorkDespiteAFlushAndHoldsUpNoOther) {
   EXPECT_NE(slow.thread, std::this_thread::get_id());
 }
 
+TEST_P(Api, TheCallbackOfAPinnedBufferWaitsForItsUpload) {
+  const ObjectPtr<GstAllocator> pinned{gst_cuda_chunk_allocator_new(
+      Application{GetParam()}.id, GST_CUDA_CHUNK_SPACE_PINNED, nullptr)};
+  const BufferPtr buffer{gst_buffer_new_allocate(pinned.get(), 4 * kMiB, nullptr)};
+  Rig rig{"cudaupload name=up type=uint8", probe};
+  probe->hold("up");
+  rig.source.push(BufferPtr{gst_buffer_ref(buffer.get())});
+  Calls uploaded;
+  Calls ready;
+  gst_cuda_chunk_when_done(buffer.get(), Calls::note, &uploaded);
+  gst_cuda_chunk_when_done(buffer_of(random_bytes(1)).get(), Calls::note, &ready);
+  EXPECT_EQ(ready.settled(), 1);
+  EXPECT_EQ(uploaded.count, 0);
+  probe->release();
+  EXPECT_EQ(uploaded.settled(), 1);
+}
+
 TEST_P(Api, TheCallbackFiresOnceWithTheErrorIfTheWorkFails) {
   const auto block = std::make_shared<Block>(Placement{probe}, Space::kDevice, 8);
   FencedStream stream{probe, "writer"};

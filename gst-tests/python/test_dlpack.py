@@ -46,7 +46,14 @@ def test_a_buffer_can_be_stamped():
 
 
 @pytest.mark.parametrize(
-    "view", [np.transpose, lambda a: a[:, ::2], lambda a: a[::-1], lambda a: a[1, 1, ...]]
+    "view",
+    [
+        np.transpose,
+        lambda a: a[:, ::2],
+        lambda a: a[::-1],
+        lambda a: np.broadcast_to(a, (3, 4)),
+        lambda a: a[1, 1, ...],
+    ],
 )
 def test_strided_arrays_arrive_in_row_major_order(view):
     given = view(np.arange(12).reshape(3, 4))
@@ -96,7 +103,7 @@ def test_a_sample_has_the_shape_and_strides_of_its_caps(caps, expected):
 
 
 @pytest.mark.parametrize(
-    "caps", ["tensor/strided,type=float32,dims=<7>", "video/x-raw,format=RGB,width=9,height=9"]
+    "caps", ["tensor/strided,type=float32,dims=<7>", "video/x-raw,format=NV12,width=9,height=9"]
 )
 def test_a_buffer_that_does_not_fit_its_caps_is_refused(caps):
     with pytest.raises(gstcudachunk.Error, match="24 bytes does not fit"):

@@ -2,6 +2,7 @@ import os
 import shutil
 import signal
 import threading
+import time
 
 import gstcudachunk
 import numpy as np
@@ -34,9 +35,7 @@ def test_the_loop_feeds_numpy_without_a_copy():
         )
     )
     assert [batch.shape for batch in batches] == [(4, 21, 37, 3), (4, 21, 37, 3), (2, 21, 37, 3)]
-    assert [time for batch in batches for time in batch.timestamps] == [
-        40_000_000 * n for n in range(10)
-    ]
+    assert [t for batch in batches for t in batch.timestamps] == [40_000_000 * n for n in range(10)]
     assert [np.from_dlpack(batch).ctypes.data for batch in batches] == [b.data_ptr for b in batches]
     assert np.array_equal(np.concatenate([np.from_dlpack(batch) for batch in batches]), frames)
 
@@ -134,3 +133,21 @@ def test_the_example_runs(program):
             .splitlines()[-1]
             .startswith("(8, 3, 224, 224) from 1066666666 ns")
         )
+
+
+@pytest.mark.parametrize("chain", ["queue", "cudaupload ! cudachunktensor batch=4 ! cudadownload"])
+def test_a_slow_loop_gets_what_was_in_flight_at_an_error_upstream(chain):
+    times = []
+    with pytest.raises(gstcudachunk.PipelineError):
+        for batch in gstcudachunk.pull(f"{pictures(20)} ! identity error-after=11 ! {chain}"):
+            times += batch.timestamps
+            time.sleep(0.02)
+    assert len(times) == 10
+
+
+def test_an_error_in_another_branch_ends_an_endless_loop():
+    line = "fakesrc ! identity error-after=3 ! fakesink async=false "
+    line += f"{pictures(-1)} ! appsink sync=false"
+    with pytest.raises(gstcudachunk.PipelineError):
+        for _ in zip(range(5000), gstcudachunk.pull(line), strict=False):
+            time.sleep(0.001)

@@ -6,6 +6,8 @@
 #include <map>
 #include <mutex>
 
+#include "kernels/runtime/watcher.hpp"
+
 namespace cudachunk {
 namespace {
 
@@ -127,7 +129,11 @@ class BlockPool::Shelf {
 struct BlockPool::Homeward {
   void operator()(Block* returned) const {
     std::unique_ptr<Block> owned{returned};
-    if (const auto shelf = home.lock()) shelf->give_back(std::move(owned));
+    if (const auto shelf = home.lock()) {
+      shelf->give_back(std::move(owned));
+    } else if (owned->has_met_stranger()) {
+      static_cast<void>(free_when_idle(std::move(owned)));
+    }
   }
 
   std::weak_ptr<Shelf> home;
@@ -164,12 +170,7 @@ BlockPtr BlockPool::acquire_beside(const BlockPtr& sibling, std::size_t bytes) {
   if (auto shelf = way != nullptr ? way->home.lock() : nullptr) {
     return BlockPool{sibling->placement(), Space::kDevice, std::move(shelf)}.acquire(bytes);
   }
-  return std::make_shared<Block>(sibling->placement(), Space::kDevice, bytes);
-}
-
-bool BlockPool::has_home(const BlockPtr& block) noexcept {
-  const auto* way = std::get_deleter<Homeward>(block);
-  return way != nullptr && !way->home.expired();
+  return free_when_idle(std::make_unique<Block>(sibling->placement(), Space::kDevice, bytes));
 }
 
 bool BlockPool::overdrawn() const {

@@ -40,7 +40,13 @@ class Block : Immovable {
   /// Shared, so that one can watch the work without keeping the block from its pool.
   [[nodiscard]] const std::shared_ptr<AccessLog>& log() const noexcept { return log_; }
 
+  /// An application may be the last to hold it. If its pool is gone by then, the watcher frees it,
+  /// because freeing waits.
+  void note_stranger() noexcept { has_met_stranger_ = true; }
+  [[nodiscard]] bool has_met_stranger() const noexcept { return has_met_stranger_; }
+
  private:
+  std::atomic<bool> has_met_stranger_{false};
   Placement placement_;
   Space space_;
   std::size_t capacity_;
@@ -66,8 +72,6 @@ class BlockPool : Immovable {
 
   /// A device block from the pool of `sibling`, or one of its own if that has none.
   [[nodiscard]] static BlockPtr acquire_beside(const BlockPtr& sibling, std::size_t bytes);
-  /// Whether the block will return to a pool, rather than be freed.
-  [[nodiscard]] static bool has_home(const BlockPtr& block) noexcept;
 
   /// Whether so much is on loan that further blocks should not be handed to strangers, who may
   /// keep them: over kLoanBytes, in more blocks than a flowing pipeline uses.

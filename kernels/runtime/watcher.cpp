@@ -59,10 +59,11 @@ class Watcher : Immovable {
     std::list<Job> pending;
     for (Clock::time_point busy_at = Clock::now(); collect(pending, busy_at);) {
       std::list<Job> ready = take_ready(pending);
-      for (; !ready.empty(); ready.pop_front()) {
+      for (; !ready.empty() && !exiting_; ready.pop_front()) {
         ready.front().then(ready.front().failure);
         busy_at = Clock::now();
       }
+      pending.splice(pending.end(), ready);
     }
   }
 
@@ -94,7 +95,7 @@ class Watcher : Immovable {
   std::list<Job> added_;
   bool running_ = false;
   std::mutex poll_mutex_;  // Keeps the CUDA runtime from unloading under a poll.
-  bool exiting_ = false;
+  std::atomic<bool> exiting_{false};
 };
 
 }  // namespace

@@ -22,7 +22,8 @@ Input::Input(BufferPtr buffer, Backend backend) : buffer_{std::move(buffer)} {
     }
     const BlockPtr block = view_of(memory, Space::kPinned).block;
     size_ += map->size;
-    mappings_.push_back({std::move(map), block && block->placement().device->backend() == backend});
+    const bool pinned = block && block->placement().device->backend() == backend;
+    mappings_.push_back({std::move(map), pinned ? block.get() : nullptr});
   }
 }
 

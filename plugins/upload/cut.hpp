@@ -5,7 +5,7 @@
 #include <memory>
 #include <vector>
 
-#include "kernels/runtime/device.hpp"
+#include "kernels/runtime/block_pool.hpp"
 #include "plugins/core/owned.hpp"
 
 namespace cudachunk {
@@ -16,7 +16,7 @@ class Input;
 struct Piece {
   const std::byte* data = nullptr;
   std::size_t size = 0;
-  bool pinned = false;
+  const Block* pinned = nullptr;  ///< The block that has the bytes, if DMA can reach them.
   std::shared_ptr<const Input> owner;
 };
 
@@ -46,7 +46,7 @@ class Input : Immovable, public std::enable_shared_from_this<Input> {
   };
   struct Mapping {
     std::unique_ptr<GstMapInfo, Unmapper> map;
-    bool pinned;
+    const Block* pinned;
   };
 
   BufferPtr buffer_;

@@ -9,7 +9,15 @@
 namespace cudachunk {
 namespace {
 
-bool is_direct(const Piece& piece) { return piece.pinned && piece.size >= kWorthDma; }
+bool is_direct(const Piece& piece) { return piece.pinned != nullptr && piece.size >= kWorthDma; }
+
+// Logged for an application that asks when its buffer has been read.
+std::vector<const Block*> blocks_of(const Cut& cut) {
+  std::vector<const Block*> blocks;
+  blocks.reserve(cut.pieces.size());
+  for (const Piece& piece : cut.pieces) blocks.push_back(piece.pinned);
+  return blocks;
+}
 
 }  // namespace
 
@@ -27,7 +35,7 @@ void Uploader::aim_at(nvcodec::Outlet* outlet, const GstVideoInfo* video) {
 std::unique_ptr<Uploader::Staged> Uploader::stage(Cut cut) {
   // Copying by rows needs the frame in one piece.
   if (outlet_ != nullptr && cut.pieces.size() > 1) {
-    for (Piece& piece : cut.pieces) piece.pinned = false;
+    for (Piece& piece : cut.pieces) piece.pinned = nullptr;
   }
   auto staged = std::make_unique<Staged>();
   if (!std::ranges::all_of(cut.pieces, is_direct)) staged->block = staging_pool_.acquire(cut.size);
@@ -65,11 +73,12 @@ Uploader::Sent Uploader::upload(Lane& lane, std::unique_ptr<Staged> staged) {
   if (outlet_ != nullptr) return upload_frame(lane, sources, chunk.get());
 
   BlockPtr block = device_pool_.acquire(cut.size);
-  lane.submit({.writes = block.get(), .bytes = cut.size, .keep = sources}, [&](Stream& stream) {
-    for (const auto& [offset, from, size] : sources->transfers) {
-      stream.copy(block->data() + offset, from, size);
-    }
-  });
+  lane.submit({.reads = blocks_of(cut), .writes = block.get(), .bytes = cut.size, .keep = sources},
+              [&](Stream& stream) {
+                for (const auto& [offset, from, size] : sources->transfers) {
+                  stream.copy(block->data() + offset, from, size);
+                }
+              });
   gst_buffer_append_memory(chunk.get(), wrap_block(Space::kDevice, block, cut.size).release());
   return {std::move(chunk), block->log()};
 }
@@ -77,7 +86,10 @@ Uploader::Sent Uploader::upload(Lane& lane, std::unique_ptr<Staged> staged) {
 Uploader::Sent Uploader::upload_frame(Lane& lane, const std::shared_ptr<Staged>& sources,
                                       GstBuffer* metadata) {
   const nvcodec::Frame frame = outlet_->acquire(video_, device_pool_.placement());
-  lane.submit({.writes = frame.block.get(), .bytes = video_.size, .keep = sources},
+  lane.submit({.reads = blocks_of(sources->cut),
+               .writes = frame.block.get(),
+               .bytes = video_.size,
+               .keep = sources},
               [&](Stream& stream) {
                 copy_frame(stream, frame.block->data(), frame.layout,
                            sources->transfers.front().from, video_);

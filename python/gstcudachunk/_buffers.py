@@ -3,6 +3,7 @@
 import ctypes
 from typing import Any
 
+from ._errors import Error
 from ._native import CUDA, Gst, address, call, library
 
 _CUDA_MANAGED = 13
@@ -24,13 +25,21 @@ def to_buffer(tensor: Any) -> Gst.Buffer:
 def _convert(tensor: Any) -> tuple[Gst.Buffer, Gst.Caps]:
     if not hasattr(tensor, "__dlpack__"):
         raise TypeError(f"{type(tensor).__name__} is no DLPack tensor: it lacks __dlpack__.")
-    converted = _adopt(tensor)
     # PyTorch's name for a dense copy, then NumPy's and CuPy's.
     make_dense = getattr(tensor, "contiguous", None) or getattr(tensor, "copy", None)
+    try:
+        converted = _adopt(tensor)
+    except BufferError:  # Before DLPack 1.0, read-only arrays could not be exported.
+        if make_dense is None:
+            raise
+        converted = None
     if converted is None and make_dense is not None:
         converted = _adopt(make_dense())
     if converted is None:
-        raise BufferError("The tensor is not dense in row-major order. Make a copy that is.")
+        raise Error(
+            "The tensor is not dense in row-major order, and has no contiguous() or copy(). "
+            "Pass it through a framework's from_dlpack; of our own Tensor, push its sample."
+        )
     return converted
 
 

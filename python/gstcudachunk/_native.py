@@ -59,7 +59,9 @@ class Library:
         self.lend = declare(
             free.cudachunk_python_lend, pointer, pointer, pointer, c_int, pointer, error
         )
-        self.capsule = declare(holding.cudachunk_python_capsule, ctypes.py_object, pointer, c_int)
+        self.capsule = declare(
+            holding.cudachunk_python_capsule, ctypes.py_object, pointer, c_int, c_int
+        )
         self.stream = declare(free.cudachunk_python_stream, pointer, c_int, error)
         self.adopt = declare(
             holding.cudachunk_python_adopt, pointer, ctypes.py_object, pointer, error

@@ -13,7 +13,12 @@ from ._tensor import Tensor
 # Python handles Ctrl-C only between calls, so no wait is longer than this.
 _WAIT = 50_000_000
 
-_SINK = "appsink sync=false max-buffers=2 enable-last-sample=false"
+# After an error, what is in flight has this long for each buffer. The count ends a branch that the
+# error did not stop, and is more than a queue holds.
+_QUIET = 250_000_000
+_MOST_IN_FLIGHT = 256
+
+_SINK = "appsink sync=false enable-last-sample=false"
 
 _running: weakref.WeakSet[Generator[Tensor, None, None]] = weakref.WeakSet()
 
@@ -42,6 +47,7 @@ def pull(line: str) -> Generator[Tensor, None, None]:
     sinks = _appsinks(pipeline)
     if len(sinks) != 1:
         raise Error(f"The line has {len(sinks)} appsinks, but one loop can drain only one.")
+    sinks[0].props.max_buffers = sinks[0].props.max_buffers or 2
     tensors = _play(pipeline, sinks[0])
     _running.add(tensors)
     return tensors
@@ -64,9 +70,10 @@ def _play(pipeline: Gst.Element, sink: Gst.Element) -> Generator[Tensor, None, N
             end = _ending(pipeline, bus, _WAIT if sample is None and sink.props.eos else 0)
             if _has_data(sample):
                 yield Tensor(sample)
-        # Counted, because another branch's error does not stop this one.
-        for _ in range(sink.props.max_buffers or 1 << 31):
-            if (sample := sink.emit("try-pull-sample", 0)) is None:
+        if started:
+            sink.set_state(Gst.State.PLAYING)  # An error during preroll leaves it paused.
+        for _ in range(sink.props.max_buffers + _MOST_IN_FLIGHT):
+            if (sample := sink.emit("try-pull-sample", _QUIET)) is None:
                 break
             if _has_data(sample):
                 yield Tensor(sample)

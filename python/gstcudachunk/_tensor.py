@@ -81,7 +81,7 @@ class Tensor:
         buffer = self._buffer.copy_deep() if copy else self._buffer
         ordered = stream != _UNORDERED
         loan = call(native.lend, address(buffer), address(self._caps), ordered, max(stream, 0))
-        return native.capsule(loan, max_version is not None and max_version[0] >= 1)
+        return native.capsule(loan, max_version is not None and max_version[0] >= 1, bool(copy))
 
 
 def from_sample(sample: Gst.Sample) -> Tensor:

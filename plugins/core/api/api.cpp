@@ -41,7 +41,9 @@ std::vector<Fence> work_on(GstBuffer* buffer) {
   std::vector<Fence> fences;
   for (guint i = 0; i < gst_buffer_n_memory(buffer); ++i) {
     GstMemory* memory = gst_buffer_peek_memory(buffer, i);
-    if (const BlockPtr block = view_of(memory, Space::kDevice).block) {
+    BlockPtr block = view_of(memory, Space::kDevice).block;
+    if (!block) block = view_of(memory, Space::kPinned).block;
+    if (block) {
       std::ranges::move(block->log()->conflicts(Access::kWrite), std::back_inserter(fences));
     } else if (const auto gpu = nvcodec::gpu_of_frame(memory)) {
       fences.push_back(

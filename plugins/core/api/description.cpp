@@ -6,6 +6,7 @@
 #include "plugins/core/caps.hpp"
 #include "plugins/core/error.hpp"
 #include "plugins/core/item.hpp"
+#include "plugins/core/planes.hpp"
 
 namespace cudachunk {
 namespace {
@@ -84,6 +85,19 @@ std::size_t end_of(const Description& array) {
   return end;
 }
 
+bool fits(const Format& format, const Description& array, std::size_t size) {
+  const auto* video = std::get_if<GstVideoInfo>(&format);
+  if (video == nullptr)
+    return is_planar_audio(format) ? end_of(array) <= size
+                                   : end_of(array) == size && size % unit_bytes(format) == 0;
+  for (guint index = 0; has_plain_planes(*video->finfo) && index < GST_VIDEO_INFO_N_PLANES(video);
+       ++index) {
+    const Plane plane = plane_of(*video, index);
+    if (plane.offset + (plane.rows - 1) * plane.stride + plane.row_bytes > size) return false;
+  }
+  return true;
+}
+
 }  // namespace
 
 std::optional<Format> format_of(const GstCaps* caps, GstBuffer* buffer) {
@@ -104,17 +118,16 @@ std::optional<Format> format_of(const GstCaps* caps, GstBuffer* buffer) {
 }
 
 Description describe(const std::optional<Format>& format, GstBuffer* buffer, std::size_t size) {
-  const auto array =
-      format && size != 0
-          ? std::visit([&](const auto& media) { return as_array(media, buffer, size); }, *format)
-          : std::nullopt;
-  if (!format || !array) return dense(SampleType::kUint8, {static_cast<std::int64_t>(size)});
-  const bool padded = std::holds_alternative<GstVideoInfo>(*format) || is_planar_audio(*format);
-  if (padded ? end_of(*array) > size : end_of(*array) != size) {
+  const Description bytes = dense(SampleType::kUint8, {static_cast<std::int64_t>(size)});
+  if (!format || size == 0) return bytes;
+  const Description array =
+      std::visit([&](const auto& media) { return as_array(media, buffer, size); }, *format)
+          .value_or(bytes);
+  if (!fits(*format, array, size)) {
     throw FormatError{"A buffer of " + std::to_string(size) + " bytes does not fit its caps: one " +
                       unit_name(*format) + " has " + std::to_string(unit_bytes(*format)) + "."};
   }
-  return *array;
+  return array;
 }
 
 }  // namespace cudachunk

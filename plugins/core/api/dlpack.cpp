@@ -1,5 +1,6 @@
 #include "plugins/core/api/dlpack.hpp"
 
+#include <algorithm>
 #include <map>
 #include <mutex>
 #include <utility>
@@ -64,7 +65,7 @@ struct Lent {
 }  // namespace
 
 template <class Kind>
-Kind* lend(std::unique_ptr<Loan> loan) {
+Kind* lend(std::unique_ptr<Loan> loan, [[maybe_unused]] bool copied) {
   const Description& array = loan->description();
   const Type type = type_of(array.type);
   const std::int64_t bytes = type.bits / 8;
@@ -83,8 +84,10 @@ Kind* lend(std::unique_ptr<Loan> loan) {
                     .type = type,
                     .shape = lent->shape.data(),
                     .strides = lent->strides.data()};
-  if constexpr (std::is_same_v<Kind, ManagedVersioned>)
-    managed.flags = loan->is_system_memory() ? kReadOnly : 0;
+  if constexpr (std::is_same_v<Kind, ManagedVersioned>) {
+    if (loan->is_system_memory()) managed.flags = kReadOnly;
+    if (copied) managed.flags = kCopied;
+  }
   managed.deleter = [](Kind* dropped) noexcept {
     const std::unique_ptr<Lent<Kind>> owned{static_cast<Lent<Kind>*>(dropped->context)};
     try {
@@ -98,8 +101,8 @@ Kind* lend(std::unique_ptr<Loan> loan) {
   return &managed;
 }
 
-template Managed* lend(std::unique_ptr<Loan>);
-template ManagedVersioned* lend(std::unique_ptr<Loan>);
+template Managed* lend(std::unique_ptr<Loan>, bool);
+template ManagedVersioned* lend(std::unique_ptr<Loan>, bool);
 
 CUstream_st* consumer_stream(int gpu) {
   static std::mutex mutex;
@@ -112,10 +115,11 @@ CUstream_st* consumer_stream(int gpu) {
 }
 
 bool is_dense(const Tensor& tensor) {
+  if (std::count(tensor.shape, tensor.shape + tensor.ndim, 0) != 0) return true;
   std::int64_t step = 1;
   for (int axis = tensor.ndim; tensor.strides != nullptr && axis-- != 0;
        step *= tensor.shape[axis]) {
-    if (tensor.shape[axis] > 1 && step != 0 && tensor.strides[axis] != step) return false;
+    if (tensor.shape[axis] > 1 && tensor.strides[axis] != step) return false;
   }
   return true;
 }

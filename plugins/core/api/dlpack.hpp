@@ -10,9 +10,9 @@
 namespace cudachunk::dlpack {
 
 /// A Managed or a ManagedVersioned whose deleter ends the loan, on any thread.
-/// Integer I/Q gains a last axis of 2.
+/// Integer I/Q gains a last axis of 2. A `copied` buffer belongs to the consumer alone.
 template <class Kind>
-[[nodiscard]] Kind* lend(std::unique_ptr<Loan> loan);
+[[nodiscard]] Kind* lend(std::unique_ptr<Loan> loan, bool copied);
 
 /// The stream to name to a producer on this GPU. It lasts as long as the process.
 [[nodiscard]] CUstream_st* consumer_stream(int gpu);

@@ -11,6 +11,7 @@ inline constexpr std::int32_t kCudaHost = 3;
 inline constexpr std::int32_t kCudaManaged = 13;
 
 inline constexpr std::uint64_t kReadOnly = 1;
+inline constexpr std::uint64_t kCopied = 2;
 
 enum class Code : std::uint8_t {
   kInt = 0,

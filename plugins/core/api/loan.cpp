@@ -106,12 +106,13 @@ void Loan::lend_frame(GstBuffer* buffer, GstVideoInfo& video) {
   }
   const int index = nvcodec::Inlet::gpu_of(buffer);
   const Placement placement = outside_placement(index > 0 ? index : -1);
-  const nvcodec::Frame frame = nvcodec::borrow_once(buffer, video, placement);
+  const nvcodec::Frame frame = nvcodec::borrow_once(buffer, video, placement, access_.has_value());
   video = frame.layout;
   block_ = frame.block;
+  reachable_ = frame.shared || access_;
   if (!frame.shared && access_) {
     // Kernels cannot reach another context's memory, but copies can.
-    block_ = std::make_shared<Block>(placement, Space::kDevice, video.size);
+    block_ = free_when_idle(std::make_unique<Block>(placement, Space::kDevice, video.size));
     copy_of(*frame.block, [&](Stream& stream) {
       copy_frame(stream, block_->data(), video, frame.block->data(), video);
     });
@@ -139,9 +140,7 @@ void Loan::end() {
                             thread_ != std::this_thread::get_id();
   const Fence done = visit(*block_, out_of_reach ? nullptr : stream_).mark();
   block_->log()->add(*access_, done);
-  // Freeing a block waits for its log, which must not happen on the caller's thread.
-  if (!BlockPool::has_home(block_))
-    when_reached({done}, [kept = block_](const std::exception_ptr&) {});
+  block_->note_stranger();
 }
 
 }  // namespace cudachunk

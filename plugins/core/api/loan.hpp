@@ -23,6 +23,8 @@ class Loan : Immovable {
   /// Empty for addresses on the host.
   [[nodiscard]] std::optional<int> gpu() const;
   [[nodiscard]] bool is_system_memory() const noexcept { return !block_; }
+  /// False for a frame in another CUDA context that was only described.
+  [[nodiscard]] bool is_reachable() const noexcept { return reachable_; }
 
  private:
   // While readers have this claim, a writer makes its own copy.
@@ -44,6 +46,7 @@ class Loan : Immovable {
   GstMapInfo map_{};
   Owned<GstMapInfo, unmap> mapped_;
   BlockPtr block_;
+  bool reachable_ = true;
   std::span<std::byte> bytes_;
   Description description_;
 };

@@ -40,10 +40,11 @@ Kind* contents(void* capsule) {
 }
 
 template <class Kind>
-void* capsule_of(std::unique_ptr<Loan> loan) {
-  return capsules().make(dlpack::lend<Kind>(std::move(loan)), Kind::kCapsule, [](void* capsule) {
-    if (Kind* unused = contents<Kind>(capsule)) unused->deleter(unused);
-  });
+void* capsule_of(std::unique_ptr<Loan> loan, bool copied) {
+  return capsules().make(dlpack::lend<Kind>(std::move(loan), copied), Kind::kCapsule,
+                         [](void* capsule) {
+                           if (Kind* unused = contents<Kind>(capsule)) unused->deleter(unused);
+                         });
 }
 
 // A producer's deleter takes the GIL, which ends the calling thread once Python is finalising.
@@ -70,15 +71,20 @@ extern "C" {
 void* cudachunk_python_lend(GstBuffer* buffer, const GstCaps* caps, gboolean ordered,
                             CUstream_st* stream, GError** error) {
   return reporting_to(error, [&] {
-    return new Loan{buffer, caps, ordered ? std::optional{Access::kRead} : std::nullopt, stream};
+    auto loan = std::make_unique<Loan>(
+        buffer, caps, ordered ? std::optional{Access::kRead} : std::nullopt, stream);
+    if (!loan->is_reachable())
+      throw FormatError{
+          "The frame lies in another CUDA context, and copying it needs a stream other than -1."};
+    return loan.release();
   });
 }
 
 // With the GIL. It takes the loan.
-void* cudachunk_python_capsule(void* loan, gboolean versioned) noexcept {
+void* cudachunk_python_capsule(void* loan, gboolean versioned, gboolean copied) noexcept {
   std::unique_ptr<Loan> owned{static_cast<Loan*>(loan)};
-  return versioned ? capsule_of<dlpack::ManagedVersioned>(std::move(owned))
-                   : capsule_of<dlpack::Managed>(std::move(owned));
+  return versioned ? capsule_of<dlpack::ManagedVersioned>(std::move(owned), copied != FALSE)
+                   : capsule_of<dlpack::Managed>(std::move(owned), copied != FALSE);
 }
 
 CUstream_st* cudachunk_python_stream(int gpu, GError** error) {

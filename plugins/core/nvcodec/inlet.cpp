@@ -45,7 +45,7 @@ Fence written(const Site& site, const std::shared_ptr<Device>& device) {
 
 // `share` decides who waits for the reads of the block.
 Frame borrow_frame(GstBuffer* buffer, const GstVideoInfo& video, const Placement& placement,
-                   const std::function<BlockPtr(std::unique_ptr<Block>)>& share) {
+                   bool ordered, const std::function<BlockPtr(std::unique_ptr<Block>)>& share) {
   const Site site = site_of(buffer);
   GstMemory* memory = gst_buffer_peek_memory(buffer, 0);
   const Device& device = *placement.device;
@@ -55,7 +55,7 @@ Frame borrow_frame(GstBuffer* buffer, const GstVideoInfo& video, const Placement
   // The map comes first, because it may enqueue an upload on the frame's stream.
   auto block = std::make_unique<Block>(placement, locate(memory, GST_MAP_READ, device),
                                        BufferPtr{gst_buffer_ref(buffer)});
-  block->log()->add(Access::kWrite, written(site, placement.device));
+  if (ordered) block->log()->add(Access::kWrite, written(site, placement.device));
   return {share(std::move(block)), layout, shared};
 }
 
@@ -110,13 +110,14 @@ Frame Inlet::borrow(GstBuffer* buffer, const GstVideoInfo& video, const Placemen
   const auto give_back = [returns = returns_](Block* done) {
     returns->add(std::unique_ptr<Block>{done});
   };
-  return borrow_frame(buffer, video, placement, [&](std::unique_ptr<Block> block) {
+  return borrow_frame(buffer, video, placement, true, [&](std::unique_ptr<Block> block) {
     return BlockPtr{block.release(), give_back};
   });
 }
 
-Frame borrow_once(GstBuffer* buffer, const GstVideoInfo& video, const Placement& placement) {
-  return borrow_frame(buffer, video, placement, free_when_idle);
+Frame borrow_once(GstBuffer* buffer, const GstVideoInfo& video, const Placement& placement,
+                  bool ordered) {
+  return borrow_frame(buffer, video, placement, ordered, free_when_idle);
 }
 
 std::optional<int> gpu_of_frame(GstMemory* memory) {

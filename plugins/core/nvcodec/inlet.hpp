@@ -30,8 +30,9 @@ class Inlet : Immovable {
 };
 
 /// As Inlet::borrow(), for a caller that is no stage. Any thread.
+/// Unless it is `ordered`, the log knows nothing of nvcodec's work.
 [[nodiscard]] Frame borrow_once(GstBuffer* buffer, const GstVideoInfo& video,
-                                const Placement& placement);
+                                const Placement& placement, bool ordered);
 
 /// Empty unless the memory is nvcodec's. It does not open the library for other memory.
 [[nodiscard]] std::optional<int> gpu_of_frame(GstMemory* memory);

@@ -54,7 +54,8 @@ typedef struct {
  * @error: return location for a #GError
  *
  * Makes @stream wait for the work on @buffer that conflicts with @access. The host does not wait,
- * except on the host back end. The view keeps the memory alive, also beyond its pipeline.
+ * except on the host back end and for nvcodec's frames in another CUDA context. The view keeps the
+ * memory alive, also beyond its pipeline.
  *
  * To write, @buffer must be writable, and must not be pushed before the view is handed back. If
  * other buffers share its memory, it first gets a copy of its own, made on @stream.
@@ -129,12 +130,15 @@ typedef void (*GstCudaChunkDoneFunc)(GstBuffer* buffer, const GError* error, gpo
 
 /**
  * gst_cuda_chunk_when_done:
- * @buffer: a buffer, which is referenced until @func returns
+ * @buffer: a buffer; it is referenced, and so not writable, until @func returns
  * @func: (scope async): the function to call
  * @user_data: (nullable): for @func
  *
  * Calls @func exactly once, when all work enqueued on @buffer so far has ended or failed. A flush,
  * an error or the end of the pipeline does not cancel it.
+ *
+ * A buffer that still waits in an element has no work yet. So to refill host memory, do not keep
+ * it: allocate again, and the allocator reuses what the pipeline has let go.
  */
 void gst_cuda_chunk_when_done(GstBuffer* buffer, GstCudaChunkDoneFunc func, gpointer user_data);
 
