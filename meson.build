@@ -19,7 +19,7 @@ add_project_arguments(
 
 gst_version = '>= 1.22'
 gst_deps = []
-foreach name : ['gstreamer-1.0', 'gstreamer-audio-1.0', 'gstreamer-video-1.0']
+foreach name : ['gstreamer-1.0', 'gstreamer-base-1.0', 'gstreamer-audio-1.0', 'gstreamer-video-1.0']
   gst_deps += dependency(name, version: gst_version, include_type: 'system')
 endforeach
 
@@ -35,6 +35,9 @@ subdir('kernels')
 
 config = configuration_data()
 config.set10('CUDACHUNK_HAVE_CUDA', nvcc.found())
+config.set10('CUDACHUNK_HAVE_CUBLAS', have_cublas)
+config.set10('CUDACHUNK_HAVE_CUFFT', have_cufft)
+config.set10('CUDACHUNK_HAVE_KISSFFT', cxx.has_header('kissfft/kissfft.hh'))
 config.set10('CUDACHUNK_HAVE_NVCODEC', get_option('nvcodec'))
 config.set10('CUDACHUNK_HAVE_NVTX', have_nvtx)
 config.set_quoted('CUDACHUNK_CUDA_LIBDIR', cuda_libdir)
@@ -45,7 +48,6 @@ configure_file(output: 'config.hpp', configuration: config)
 subdir('plugins')
 
 install_subdir('examples', install_dir: get_option('datadir') / 'gst-cudachunk', exclude_files: 'meson.build')
-install_subdir('docs', install_dir: get_option('datadir') / 'doc' / 'gst-cudachunk', strip_directory: true)
 
 gtest = dependency('gmock', required: get_option('tests'), include_type: 'system')
 gst_check = dependency('gstreamer-check-1.0', required: get_option('tests'), include_type: 'system')

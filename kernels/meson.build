@@ -6,14 +6,21 @@ kernel_sources = files(
   'expression/syntax.cpp',
   'expression/tokens.cpp',
   'expression/translate.cpp',
+  'fft/cufft_transforms.cpp',
+  'fft/fft.cpp',
+  'fft/host_transforms.cpp',
+  'fir/fir.cpp',
   'jit/compiler.cpp',
   'jit/nvrtc.cpp',
   'map/interpreter.cpp',
   'map/map.cpp',
   'map/plan.cpp',
   'map/source.cpp',
+  'matmul/cublas_product.cpp',
+  'matmul/matmul.cpp',
   'npy/array.cpp',
   'npy/header.cpp',
+  'reduce/reduce.cpp',
   'runtime/access_log.cpp',
   'runtime/block_pool.cpp',
   'runtime/copy_crew.cpp',
@@ -24,9 +31,11 @@ kernel_sources = files(
   'runtime/processors.cpp',
   'runtime/profiler_range.cpp',
   'runtime/streaming_copy.cpp',
+  'runtime/toolkit_library.cpp',
   'runtime/watcher.cpp',
   'sample_type.cpp',
   'scale/scale.cpp',
+  'series/workspace.cpp',
   'tensor/normalise.cpp',
 )
 
@@ -41,6 +50,8 @@ kernel_deps = [dependency('threads'), dependency('dl')]
 cuda_libdir = '/usr/local/cuda/lib64'
 cuda_archs = []
 have_nvtx = false
+have_cufft = false
+have_cublas = false
 
 if nvcc.found()
   # nvcc's own account of a link names the toolkit's folders, however it was installed.
@@ -65,6 +76,8 @@ if nvcc.found()
 
   cuda_libdir = cuda_libdirs[-1]
   have_nvtx = cxx.has_header('nvtx3/nvToolsExt.h', args: cuda_includes)
+  have_cufft = cxx.has_header('cufft.h', args: cuda_includes)
+  have_cublas = cxx.has_header('cublasLt.h', args: cuda_includes)
 
   cuda_archs = get_option('cuda-archs')
   if cuda_archs.length() == 0
@@ -102,7 +115,7 @@ if nvcc.found()
     'runtime/cuda_error.cpp',
     'runtime/cuda_module.cpp',
   )
-  kernel_sources += compile_cuda.process('scale/scale_cuda.cu', 'tensor/normalise_cuda.cu')
+  kernel_sources += compile_cuda.process('scale/scale_cuda.cu', 'series/for_each_cuda.cu', 'tensor/normalise_cuda.cu')
   kernel_deps += cudart
 endif
 

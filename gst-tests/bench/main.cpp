@@ -25,6 +25,8 @@ constexpr auto kSections = std::to_array<Section>({
     {"python", bench_python},
     {"small", bench_small},
     {"file", bench_file},
+    {"jobs", bench_jobs},
+    {"libraries", bench_libraries},
     {"many", bench_many},
     {"latency", bench_latency},
     {"processor", bench_processor},

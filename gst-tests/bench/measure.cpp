@@ -1,6 +1,7 @@
 #include "gst-tests/bench/measure.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <cstdio>
 #include <filesystem>
 #include <stdexcept>
@@ -77,6 +78,16 @@ ByteView heap_input() {
 
 void require_same(const std::string& what, const std::string& difference) {
   if (!difference.empty()) throw std::runtime_error{what + " is wrong: " + difference};
+}
+
+void require_close(const std::string& what, ByteView actual, ByteView expected) {
+  const auto wanted = values_of<float>(expected);
+  float largest = 0;
+  for (const float value : wanted) largest = std::max(largest, std::abs(value));
+  const auto close = [&](float a, float b) { return std::abs(a - b) <= 1e-5F * largest; };
+  require_same(what, largest > 0 && std::ranges::equal(values_of<float>(actual), wanted, close)
+                         ? ""
+                         : "it differs from the baseline");
 }
 
 std::string size_name(std::size_t bytes) {

@@ -40,6 +40,9 @@ using Trial = std::function<double()>;
 /// Throws unless `difference` is empty.
 void require_same(const std::string& what, const std::string& difference);
 
+/// Throws unless two arrays of floats agree to 1e-5 of the largest value.
+void require_close(const std::string& what, ByteView actual, ByteView expected);
+
 [[nodiscard]] std::string size_name(std::size_t bytes);
 
 struct Target {

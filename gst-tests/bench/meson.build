@@ -1,6 +1,8 @@
 executable('cudachunk-bench',
   'feed.cpp',
+  'jobs.cpp',
   'kernel.cpp',
+  'libraries.cpp',
   'main.cpp',
   'map.cpp',
   'measure.cpp',
@@ -13,6 +15,6 @@ executable('cudachunk-bench',
   compile_cuda.process('yardstick_cuda.cu'),
   dependencies: support,
 )
-foreach name : ['torch_calibration.py', 'torch_streams.py', 'torch_video.py']
+foreach name : ['cupy_spectrum.py', 'torch_calibration.py', 'torch_streams.py', 'torch_video.py']
   configure_file(input: name, output: name, copy: true)
 endforeach

@@ -14,6 +14,8 @@ void bench_map(Yardstick& yardstick);
 void bench_python(Yardstick& yardstick);
 void bench_small(Yardstick& yardstick);
 void bench_file(Yardstick& yardstick);
+void bench_jobs(Yardstick& yardstick);
+void bench_libraries(Yardstick& yardstick);
 void bench_many(Yardstick& yardstick);
 void bench_latency(Yardstick& yardstick);
 void bench_processor(Yardstick& yardstick);

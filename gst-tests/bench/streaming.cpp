@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "gst-tests/bench/feed.hpp"
+#include "gst-tests/bench/player.hpp"
 #include "gst-tests/bench/sections.hpp"
 #include "gst-tests/support/reference.hpp"
 #include "gst-tests/support/scratch.hpp"
@@ -34,32 +35,6 @@ double against_loop(Yardstick& yardstick, From from, std::size_t size, double ta
             std::max(rates[1], rates[2]), Target{target});
   return rates[0];
 }
-
-// A line that reads a file of 1 GiB into a sink that maps every buffer.
-class Player {
- public:
-  explicit Player(
-      const std::string& line, std::function<void(ByteView)> look = [](ByteView) {})
-      : pipeline_{line + " ! fakesink name=sink"} {
-    pipeline_.on_buffer(
-        "sink", [look = std::move(look)](GstBuffer* buffer) { look(Mapped{buffer}.bytes()); });
-  }
-
-  // The first pass starts the pipeline, and later ones seek back.
-  double pass() {
-    return rate_of(kGiB, [&] {
-      if (std::exchange(started_, true) &&
-          !gst_element_seek_simple(pipeline_.get(), GST_FORMAT_BYTES, GST_SEEK_FLAG_FLUSH, 0)) {
-        throw std::runtime_error{"Cannot seek"};
-      }
-      require_same("The file's pipeline", pipeline_.run());
-    });
-  }
-
- private:
-  Pipeline pipeline_;
-  bool started_ = false;
-};
 
 }  // namespace
 

@@ -1,9 +1,11 @@
 #include "gst-tests/bench/yardstick.hpp"
 
 #include <cuda_runtime_api.h>
+#include <unistd.h>
 
 #include <stdexcept>
 #include <thread>
+#include <utility>
 
 #include "gst-tests/bench/feed.hpp"
 #include "gst-tests/support/reference.hpp"
@@ -24,6 +26,23 @@ std::uint8_t* allocate(cudaError_t (*function)(void**, std::size_t)) {
 
 void copy(void* to, const void* from, std::size_t bytes, cudaStream_t stream) {
   must(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream));
+}
+
+// Each thread gets an equal part of 1 GiB, and tells whether all went well.
+double rate_on(int threads, const std::function<bool(std::size_t, std::size_t)>& work) {
+  const std::size_t share = kGiB / threads;
+  std::atomic<bool> failed{false};
+  const double rate = rate_of(kGiB, [&] {
+    std::vector<std::jthread> crew(threads);
+    for (std::size_t at = 0; std::jthread & thread : crew) {
+      thread = std::jthread{[&, at] {
+        if (!work(at, share)) failed = true;
+      }};
+      at += share;
+    }
+  });
+  if (failed) throw std::runtime_error{"A baseline could not read or write its file"};
+  return rate;
 }
 
 std::size_t loop_bytes(std::size_t chunk) { return std::min(kGiB, chunk * 8192); }
@@ -67,13 +86,21 @@ double Yardstick::both_ways() {
 }
 
 double Yardstick::memcpy_on(int threads) {
-  const std::size_t share = kGiB / threads;
-  return rate_of(kGiB, [&] {
-    std::vector<std::jthread> crew(threads);
-    for (std::size_t at = 0; std::jthread & thread : crew) {
-      thread = std::jthread{[=, this] { std::memcpy(pinned_out_ + at, &heap_input()[at], share); }};
-      at += share;
-    }
+  return rate_on(threads, [&](std::size_t at, std::size_t size) {
+    std::memcpy(pinned_out_ + at, &heap_input()[at], size);
+    return true;
+  });
+}
+
+double Yardstick::read_on(int threads, int file) {
+  return rate_on(threads, [&](std::size_t at, std::size_t size) {
+    return std::cmp_equal(pread(file, pinned_out_ + at, size, at), size);
+  });
+}
+
+double Yardstick::write_on(int threads, int file) {
+  return rate_on(threads, [&](std::size_t at, std::size_t size) {
+    return std::cmp_equal(pwrite(file, pinned_in_ + at, size, at), size);
   });
 }
 

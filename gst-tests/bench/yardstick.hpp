@@ -25,6 +25,10 @@ class Yardstick : Immovable {
   double both_ways();
   /// 1 GiB from the heap to pinned memory.
   double memcpy_on(int threads);
+  /// 1 GiB from a file to pinned memory.
+  double read_on(int threads, int file);
+  /// 1 GiB from pinned memory to a new file.
+  double write_on(int threads, int file);
   /// Upload, double and download on three streams, four chunks deep, with spinning waits.
   double three_streams(std::size_t chunk, Loop loop);
   /// An untimed run of that loop, with every byte checked.

@@ -47,3 +47,22 @@ def playing(chain):
         yield through
     finally:
         pipeline.set_state(Gst.State.NULL)
+
+
+def launch(line):
+    """Plays a whole line to its end. Returns the first error's text, or None."""
+    pipeline = Gst.parse_launch(line)
+    pipeline.set_state(Gst.State.PLAYING)
+    end = pipeline.get_bus().timed_pop_filtered(
+        PATIENCE * Gst.SECOND, Gst.MessageType.EOS | Gst.MessageType.ERROR
+    )
+    pipeline.set_state(Gst.State.NULL)
+    return end.parse_error()[0].message if end.type == Gst.MessageType.ERROR else None
+
+
+def noise(shape, kind="f4", seed=1):
+    rng = np.random.default_rng(seed)
+    values = rng.normal(size=shape) + (
+        1j * rng.normal(size=shape) if np.dtype(kind).kind == "c" else 0
+    )
+    return (values * (30 if np.dtype(kind).kind in "iu" else 1)).astype(kind)

@@ -6,8 +6,6 @@
 
 namespace cudachunk::test {
 
-using ErrorPtr = Owned<GError, g_error_free>;
-
 std::string text_of(GstMessage* message) {
   GError* error = nullptr;
   gchar* details = nullptr;

@@ -1,10 +1,15 @@
 #include "gst-tests/support/scratch.hpp"
 
 #include <fstream>
+#include <stdexcept>
 
 namespace cudachunk::test {
 
-Scratch::Scratch() : folder_{StringPtr{g_dir_make_tmp("cudachunk-XXXXXX", nullptr)}.get()} {}
+Scratch::Scratch(const std::filesystem::path& parent) {
+  std::string name = parent / "cudachunk-XXXXXX";
+  if (g_mkdtemp(name.data()) == nullptr) throw std::runtime_error{"Cannot make " + name};
+  folder_ = name;
+}
 
 Scratch::~Scratch() {
   std::error_code ignored;

@@ -12,7 +12,7 @@ namespace cudachunk::test {
 /// A folder that is removed with its files.
 class Scratch : Immovable {
  public:
-  Scratch();
+  explicit Scratch(const std::filesystem::path& parent = std::filesystem::temp_directory_path());
   ~Scratch();
 
   [[nodiscard]] std::string path(const std::string& name) const { return folder_ / name; }

@@ -3,16 +3,12 @@
 #include <cstddef>
 #include <filesystem>
 
-#include "kernels/runtime/symbol.hpp"
+#include "kernels/runtime/toolkit_library.hpp"
 
 namespace cudachunk::jit {
 
-/// NVRTC's functions. The library is opened late, so that its absence disables only what needs it.
-class Nvrtc {
-  // These come first, because the functions are looked up through them.
-  [[nodiscard]] Symbol find(const char* name) const;
-  void* library_;
-
+/// NVRTC's functions.
+class Nvrtc : ToolkitLibrary {
   Nvrtc();
 
  public:

@@ -156,6 +156,23 @@ Header parse_header(std::string_view file) {
   return header;
 }
 
+bool has_magic(std::string_view start) { return start.starts_with(kMagic); }
+
+std::string make_header(const Encoding& encoding, std::size_t count, Shape item) {
+  char code = encoding.kind == Encoding::Kind::kSigned ? 'i' : 'u';
+  if (encoding.kind == Encoding::Kind::kFloat) code = encoding.parts == 2 ? 'c' : 'f';
+  item.insert(item.begin(), count);
+  std::string text = std::string{"{'descr': '"} + (encoding.bytes == 1 ? '|' : '<') + code +
+                     std::to_string(encoding.sample_bytes()) +
+                     "', 'fortran_order': False, 'shape': " + to_string(item) + ", }";
+  constexpr std::size_t kMostDigits = std::numeric_limits<std::size_t>::digits10 + 1;
+  constexpr std::size_t kPrefix = kMagic.size() + 4;
+  text.append(kMostDigits - std::to_string(count).size(), ' ');
+  text.append(63 - (kPrefix + text.size()) % 64, ' ') += '\n';
+  return std::string{kMagic} + '\1' + '\0' + static_cast<char>(text.size() & 0xff) +
+         static_cast<char>(text.size() >> 8) + text;
+}
+
 std::string to_string(const Shape& shape) {
   std::string text;
   for (const std::size_t extent : shape)

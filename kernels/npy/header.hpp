@@ -26,6 +26,13 @@ struct Header {
 /// @throws UserError, whose text continues a sentence that starts with the file's name.
 [[nodiscard]] Header parse_header(std::string_view file);
 
+/// Whether a file that starts with these bytes claims to be one.
+[[nodiscard]] bool has_magic(std::string_view start);
+
+/// The header of a row-major array of `count` items. Its length does not depend on `count`, so it
+/// can be written last. `encoding` must be one that NumPy has.
+[[nodiscard]] std::string make_header(const Encoding& encoding, std::size_t count, Shape item);
+
 /// As NumPy prints it.
 [[nodiscard]] std::string to_string(const Shape& shape);
 

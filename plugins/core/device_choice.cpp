@@ -59,7 +59,8 @@ BackendChoice default_backend() noexcept {
   return backend_from_environment().value_or(BackendChoice::kAuto);
 }
 
-std::shared_ptr<Device> choose_device(GstElement* element, BackendChoice backend, int index) {
+std::shared_ptr<Device> choose_device(GstElement* element, BackendChoice backend, int index,
+                                      unsigned local_rank) {
   if (index < -1) {
     throw SettingsError{"cuda-device-id=" + std::to_string(index) +
                         " is not a GPU. Use -1 for automatic, or an index from 0."};
@@ -71,7 +72,8 @@ std::shared_ptr<Device> choose_device(GstElement* element, BackendChoice backend
   if (auto device = device_from_context(element)) return device;
   if (backend == BackendChoice::kHost) return open_host_device();
   try {
-    return open_cuda_device(std::max(index, 0));
+    return open_cuda_device(index >= 0 ? index
+                                       : static_cast<int>(local_rank % std::max(count_gpus(), 1)));
   } catch (const NoGpu& absent) {
     // Whoever names a GPU does not want a stand-in.
     if (backend == BackendChoice::kCuda || index >= 0) {

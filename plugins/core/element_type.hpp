@@ -34,22 +34,8 @@ template <class T>
 struct Adapter {
   static T& self(GObject* object) { return static_cast<T&>(Stage::of(GST_ELEMENT(object))); }
 
-  static const auto& properties() {
-    static const auto& table = *new typename T::Properties{T::properties()};  // As the class does.
-    return table;
-  }
-
   static void class_init(gpointer klass, gpointer /*data*/) noexcept {
-    GObjectClass* object_class = G_OBJECT_CLASS(klass);
-    object_class->get_property = [](GObject* object, guint id, GValue* value, GParamSpec*) {
-      properties()[id - 1].get(self(object).settings(), value);
-    };
-    object_class->set_property = [](GObject* object, guint id, const GValue* value, GParamSpec*) {
-      self(object).set(properties()[id - 1], value);
-    };
-    for (guint id = 0; const auto& property : properties()) {
-      g_object_class_install_property(object_class, ++id, property.make_spec());
-    }
+    install_properties<T, self>(G_OBJECT_CLASS(klass));
     if constexpr (T::kInfo.several_inputs) {
       GST_ELEMENT_CLASS(klass)->request_new_pad = [](GstElement* element, GstPadTemplate*,
                                                      const gchar* name, const GstCaps*) {

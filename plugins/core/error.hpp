@@ -40,6 +40,12 @@ struct FormatError : ElementError {
       : ElementError{GST_STREAM_ERROR, GST_STREAM_ERROR_FORMAT, text, at} {}
 };
 
+/// A file cannot be used.
+struct FileError : ElementError {
+  FileError(GstResourceError code, const std::string& text, Location at = Location::current())
+      : ElementError{GST_RESOURCE_ERROR, code, text, at} {}
+};
+
 /// The exception being handled, with its error code. Call it only from a catch block.
 [[nodiscard]] ElementError current_error() noexcept;
 

@@ -13,12 +13,6 @@ using namespace std::chrono_literals;
 constexpr auto kBeforeError = static_cast<GstQueryType>(
     GST_QUERY_MAKE_TYPE(253, GST_QUERY_TYPE_DOWNSTREAM | GST_QUERY_TYPE_SERIALIZED));
 
-ObjectPtr<GstElement> pipeline_of(GstElement* element) {
-  auto top = share(element);
-  while (GstObject* parent = gst_element_get_parent(top.get())) top.reset(GST_ELEMENT(parent));
-  return top;
-}
-
 std::string name_of(GstElement* element) { return StringPtr{gst_element_get_name(element)}.get(); }
 
 bool takes_any_memory(const GstCaps* caps) {
@@ -29,6 +23,12 @@ bool takes_any_memory(const GstCaps* caps) {
 }
 
 }  // namespace
+
+ObjectPtr<GstElement> pipeline_of(GstElement* element) {
+  auto top = share(element);
+  while (GstObject* parent = gst_element_get_parent(top.get())) top.reset(GST_ELEMENT(parent));
+  return top;
+}
 
 TrackOwner track_owner_of(GstElement* element) {
   const auto pipeline = pipeline_of(element);

@@ -9,6 +9,9 @@
 
 namespace cudachunk {
 
+/// The outermost bin around the element, or the element itself.
+[[nodiscard]] ObjectPtr<GstElement> pipeline_of(GstElement* element);
+
 [[nodiscard]] TrackOwner track_owner_of(GstElement* element);
 
 /// Whether the chain after `src_pad` reaches an element of `type`, or forks so that it may.

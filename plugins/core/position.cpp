@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "plugins/core/shard.hpp"
+
 namespace cudachunk {
 namespace {
 
@@ -23,7 +25,8 @@ void rescale(guint64& bytes, std::size_t from, std::size_t to) {
 }  // namespace
 
 void Position::note(GstEvent* event) {
-  if (GST_EVENT_TYPE(event) == GST_EVENT_STREAM_START) next_ = 0;
+  if (GST_EVENT_TYPE(event) == GST_EVENT_STREAM_START) origin_ = next_ = 0;
+  if (const auto shard = Shard::from_event(event)) origin_ = shard->first;
   if (GST_EVENT_TYPE(event) != GST_EVENT_SEGMENT) return;
   gst_event_copy_segment(event, &segment_);
   segment_is_new_ = true;
@@ -34,7 +37,7 @@ std::uint64_t Position::advance(GstBuffer* buffer, const Format& format, std::si
   if (std::exchange(segment_is_new_, false) && segment_.format == GST_FORMAT_BYTES) {
     next_ = segment_.start / unit_bytes(format);
   }
-  return std::exchange(next_, next_ + units);
+  return origin_ + std::exchange(next_, next_ + units);
 }
 
 GstClockTime Position::stream_time(GstBuffer* buffer) const {
@@ -44,13 +47,20 @@ GstClockTime Position::stream_time(GstBuffer* buffer) const {
 }
 
 EventPtr rescale_segment(EventPtr event, std::size_t from, std::size_t to) {
-  if (GST_EVENT_TYPE(event.get()) != GST_EVENT_SEGMENT || from == to) return event;
+  if (from == to) return event;
+  return convert_byte_segment(std::move(event),
+                              [&](std::uint64_t bytes) { return bytes / from * to; });
+}
+
+EventPtr convert_byte_segment(EventPtr event,
+                              const std::function<std::uint64_t(std::uint64_t)>& convert) {
+  if (GST_EVENT_TYPE(event.get()) != GST_EVENT_SEGMENT) return event;
   GstSegment segment;
   gst_event_copy_segment(event.get(), &segment);
   if (segment.format != GST_FORMAT_BYTES) return event;
   for (guint64* bytes : {&segment.base, &segment.offset, &segment.start, &segment.stop,
                          &segment.time, &segment.position, &segment.duration}) {
-    rescale(*bytes, from, to);
+    if (*bytes != G_MAXUINT64) *bytes = convert(*bytes);
   }
   EventPtr scaled{gst_event_new_segment(&segment)};
   gst_event_set_seqnum(scaled.get(), gst_event_get_seqnum(event.get()));

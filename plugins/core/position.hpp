@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 
 #include "plugins/core/format.hpp"
 
@@ -26,6 +27,7 @@ class Position {
   GstSegment segment_{};
   bool segment_is_new_ = false;
   bool sought_ = false;
+  std::uint64_t origin_ = 0;  // Of the shard, from which the segment counts.
   std::uint64_t next_ = 0;
 };
 
@@ -34,5 +36,9 @@ class Position {
 [[nodiscard]] EventPtr rescale_segment(EventPtr event, std::size_t from, std::size_t to);
 [[nodiscard]] EventPtr rescale_seek(GstEvent* seek, std::size_t from, std::size_t to);
 void rescale_offsets(GstBuffer* buffer, std::size_t size, std::size_t from, std::size_t to);
+
+/// A segment in bytes with each of its places converted. Any other event stays as it is.
+[[nodiscard]] EventPtr convert_byte_segment(
+    EventPtr event, const std::function<std::uint64_t(std::uint64_t)>& convert);
 
 }  // namespace cudachunk

@@ -140,4 +140,19 @@ class Configurable {
   Settings settings_;
 };
 
+/// Gives a class the table `T::properties()`. `Self` finds the Configurable of an instance.
+template <class T, T& (*Self)(GObject*)>
+void install_properties(GObjectClass* klass) {
+  static const auto& table =
+      *new typename T::Properties{T::properties()};  // As lasting as the class.
+  klass->get_property = [](GObject* object, guint id, GValue* value, GParamSpec*) {
+    table[id - 1].get(Self(object).settings(), value);
+  };
+  klass->set_property = [](GObject* object, guint id, const GValue* value, GParamSpec*) {
+    Self(object).set(table[id - 1], value);
+  };
+  for (guint id = 0; const auto& property : table)
+    g_object_class_install_property(klass, ++id, property.make_spec());
+}
+
 }  // namespace cudachunk

@@ -11,8 +11,7 @@ constexpr std::size_t kHeadBytes = 12;
 
 const char* diagnosis(std::string_view head) {
   if (head.starts_with("\x93NUMPY")) {
-    return "a NumPy .npy file, with a header. Save the array with array.tofile() instead, and set "
-           "type and dims on cudaupload";
+    return "a NumPy .npy file, with a header. Read it with cudachunkfilesrc";
   }
   if ((head.starts_with("RIFF") || head.starts_with("RIFX") || head.starts_with("RF64")) &&
       head.size() == kHeadBytes && head.ends_with("WAVE")) {

@@ -12,6 +12,7 @@
 #include "plugins/core/neighbours.hpp"
 #include "plugins/core/nvcodec/contexts.hpp"
 #include "plugins/core/nvcodec/inlet.hpp"
+#include "plugins/core/shard.hpp"
 #include "plugins/upload/feeder.hpp"
 #include "plugins/upload/large_reads.hpp"
 #include "plugins/upload/sniffer.hpp"
@@ -57,7 +58,7 @@ class Upload final : public Stage, public Configurable<UploadSettings> {
   std::shared_ptr<Device> open_device() override {
     if (const auto running = lane()) return running->device();
     const Settings now = settings();
-    return choose_device(element(), now.backend, now.device_index);
+    return choose_device(element(), now.backend, now.device_index, ask_local_rank(sink_pad()));
   }
 
   void start() override {
@@ -68,7 +69,8 @@ class Upload final : public Stage, public Configurable<UploadSettings> {
     if (index == -1) {
       if (const int theirs = nvcodec::find_gpu(element()).value_or(0); theirs > 0) index = theirs;
     }
-    const auto device = choose_device(element(), settings_.backend, index);
+    const auto device =
+        choose_device(element(), settings_.backend, index, ask_local_rank(sink_pad()));
     const Format untyped = settings_.untyped_format();
     settings_.check_fits(settings_.chunk_bytes(untyped), *device);
     const std::scoped_lock lock{feeder_mutex_};
@@ -154,6 +156,11 @@ class Upload final : public Stage, public Configurable<UploadSettings> {
   }
 
   bool query(GstPad* pad, GstQuery* query) override {
+    if (pad == sink_pad() && asks_cutting(query)) {
+      const Settings now = settings();
+      answer_cutting(query, {now.untyped_format().item_bytes(), now.chunk_size});
+      return true;
+    }
     if (!Stage::query(pad, query)) return false;
     if (pad == sink_pad() && GST_QUERY_TYPE(query) == GST_QUERY_CAPS) {
       if (const auto type = parse_sample_type(settings().type)) prefer_sample_type(query, *type);
@@ -167,7 +174,9 @@ class Upload final : public Stage, public Configurable<UploadSettings> {
   bool stream_event(EventPtr event) override {
     const GstEventType type = GST_EVENT_TYPE(event.get());
     drain();
-    if (!caps_ && (type == GST_EVENT_SEGMENT || type == GST_EVENT_EOS)) assume_untyped();
+    const bool follows_caps =
+        type == GST_EVENT_SEGMENT || type == GST_EVENT_EOS || Shard::from_event(event.get());
+    if (!caps_ && follows_caps) assume_untyped();
     if (type == GST_EVENT_EOS) feeder_->refuse_stray_bytes("The input ended with");
     if (type == GST_EVENT_STREAM_START || type == GST_EVENT_SEGMENT) {
       feeder_->refuse_stray_bytes("A new segment began after");

@@ -1,0 +1,145 @@
+// cudachunkfft and cudachunkmatmul on data that is already on the device, against the bare calls.
+
+#include <iostream>
+
+#include "config.hpp"
+#include "gst-tests/bench/sections.hpp"
+
+#if CUDACHUNK_HAVE_CUFFT && CUDACHUNK_HAVE_CUBLAS
+#include <cublas_v2.h>
+
+#include "gst-tests/support/npy_file.hpp"
+#include "gst-tests/support/pipeline.hpp"
+#include "gst-tests/support/scratch.hpp"
+#include "gst-tests/support/source.hpp"
+#include "kernels/fft/cufft.hpp"
+#include "kernels/runtime/cuda_context.hpp"
+#include "plugins/core/memory.hpp"
+
+namespace cudachunk::bench {
+namespace {
+
+constexpr std::size_t kChunk = 256 * kMiB;
+constexpr int kChunks = 32;
+
+struct Cublas : ToolkitLibrary {
+  decltype(&cublasCreate_v2) create = find("cublasCreate_v2");
+  decltype(&cublasDestroy_v2) destroy = find("cublasDestroy_v2");
+  decltype(&cublasSetStream_v2) set_stream = find("cublasSetStream_v2");
+  decltype(&cublasSgemm_v2) multiply = find("cublasSgemm_v2");
+};
+
+void must(int status) {
+  require_same("A library call", status == 0 ? "" : "its status is " + std::to_string(status));
+}
+
+// Ordinary values, whose sums stay finite.
+Bytes small_floats(std::size_t count) {
+  const auto words = values_of<std::int16_t>(heap_input().first(2 * count));
+  return bytes_of(std::vector<float>(words.begin(), words.end()));
+}
+
+// Both sides are timed by the host's clock, until their last chunk has ended.
+class Contest {
+ public:
+  Contest() {
+    device->copy_now(in->data(),
+                     std::as_bytes(std::span<const std::uint8_t>{small_floats(kChunk / 4)}).data(),
+                     kChunk);
+  }
+
+  void run(const std::string& name, const std::string& element, const std::string& fields,
+           const std::function<void()>& bare, std::optional<Target> target) {
+    Pipeline pipeline{"identity name=first ! " + element + " ! fakesink name=sink async=false"};
+    Source source{pipeline["first"]};
+    BufferPtr last;
+    pipeline.on_buffer("sink", [&](GstBuffer* buffer) { last.reset(gst_buffer_ref(buffer)); });
+    pipeline.set_state(GST_STATE_PLAYING);
+    source.start("tensor/strided(memory:CUDAChunk)," + fields);
+    const Trial ours = [&] {
+      return rate_of(kChunks * kChunk, [&] {
+        for (int i = 0; i < kChunks; ++i) {
+          BufferPtr buffer{gst_buffer_new()};
+          gst_buffer_append_memory(buffer.get(), wrap_block(Space::kDevice, in, kChunk).release());
+          if (source.push(std::move(buffer)) != GST_FLOW_OK)
+            require_same(element, pipeline.outcome());
+        }
+        device_view(last.get(), 0).block->log()->wait(Access::kRead);
+      });
+    };
+    const auto rates = medians({ours, [&] {
+                                  return rate_of(kChunks * kChunk, [&] {
+                                    for (int i = 0; i < kChunks; ++i) bare();
+                                    stream->finish();
+                                  });
+                                }});
+    if (target) {
+      Bytes expected(kChunk);
+      device->copy_now(std::as_writable_bytes(std::span{expected}).data(), out.data(), kChunk);
+      require_close(element, bytes_of(last.get()), expected);
+    }
+    print_row(name, rates[0], "the bare call", rates[1], target);
+  }
+
+  std::shared_ptr<Device> device = open_cuda_device(0);
+  BlockPtr in = std::make_shared<Block>(Placement{device, kDefaultDepth}, Space::kDevice, kChunk);
+  Block out{{device}, Space::kDevice, kChunk};
+  std::unique_ptr<Stream> stream = device->make_stream("bench");
+};
+
+void bench_fft(Contest& contest) {
+  const auto& cufft = kernels::Cufft::get();
+  cufftHandle plan{};
+  must(cufft.plan(&plan, 4096, CUFFT_C2C, kChunk / 8 / 4096));
+  must(cufft.set_stream(plan, cuda_handle(*contest.stream)));
+  const auto bare = [&] {
+    must(cufft.complex(plan, reinterpret_cast<cufftComplex*>(contest.in->data()),
+                       reinterpret_cast<cufftComplex*>(contest.out.data()), CUFFT_FORWARD));
+  };
+  contest.run("fft of 4096", "cudachunkfft size=4096", "type=complex64,dims=<0>", bare,
+              Target{0.85});
+  contest.run("the same with a window", "cudachunkfft size=4096 window=hann",
+              "type=complex64,dims=<0>", bare, std::nullopt);
+  cufft.destroy(plan);
+}
+
+void bench_matmul(Contest& contest, int side) {
+  const Cublas cublas{
+      {"cuBLAS", "libcublas.so." + std::to_string(CUBLAS_VER_MAJOR), "GST_CUDACHUNK_CUBLAS"}};
+  cublasHandle_t handle{};
+  must(cublas.create(&handle));
+  must(cublas.set_stream(handle, cuda_handle(*contest.stream)));
+  const Scratch files;
+  const std::string length = std::to_string(side);
+  // The input starts with the same values, so the bare call finds its matrix there.
+  const std::string file = files.write(
+      "m.npy", npy_file("'<f4'", '(' + length + ',' + length + ')', small_floats(side * side)));
+  const auto* in = reinterpret_cast<const float*>(contest.in->data());
+  const auto bare = [&] {
+    const float one = 1;
+    const float zero = 0;
+    must(cublas.multiply(handle, CUBLAS_OP_N, CUBLAS_OP_N, side,
+                         static_cast<int>(kChunk / 4 / side), side, &one, in, side, in, side, &zero,
+                         reinterpret_cast<float*>(contest.out.data()), side));
+  };
+  contest.run("matmul by " + length + " x " + length, "cudachunkmatmul matrix=" + file,
+              "type=float32,dims=<0," + length + '>', bare, Target{0.85});
+  cublas.destroy(handle);
+}
+
+}  // namespace
+
+void bench_libraries(Yardstick& /*yardstick*/) {
+  print_heading("Chunks of 256 MiB that are already on the device", "GB/s");
+  Contest contest;
+  const ContextScope scope{contest.device->identity().context};
+  bench_fft(contest);
+  for (const int side : {16, 64, 1024}) bench_matmul(contest, side);
+}
+
+}  // namespace cudachunk::bench
+#else
+void cudachunk::bench::bench_libraries(Yardstick& /*yardstick*/) {
+  std::cout << "\n(This build lacks cuFFT or cuBLAS.)\n";
+}
+#endif

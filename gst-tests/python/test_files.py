@@ -1,0 +1,279 @@
+"""cudachunkfilesrc and cudachunkfilesink, against NumPy."""
+
+import os
+import resource
+import shlex
+import shutil
+import signal
+import subprocess
+from pathlib import Path
+
+import gstcudachunk
+import numpy as np
+import pytest
+from pipelines import arrays, eventually, launch, noise, pictures
+
+pytestmark = pytest.mark.usefixtures("host")
+
+UP_AND_DOWN = "cudaupload ! cudadownload"
+
+
+@pytest.fixture(autouse=True)
+def in_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def copy(source="in.npy", chain=UP_AND_DOWN, sink="out.npy"):
+    return launch(
+        f"cudachunkfilesrc location={source} ! {chain} ! cudachunkfilesink location={sink}"
+    )
+
+
+@pytest.mark.parametrize("kind", "u1 <i2 >i2 >u4 <i8 >f2 <f4 >f8 <c8 >c8".split())
+@pytest.mark.parametrize("shape", [(700001,), (9, 3, 5), (0, 4)])
+def test_a_npy_file_keeps_its_type_shape_and_values(kind, shape):
+    x = np.abs(noise(shape, "i2")).astype(kind) if "c" not in kind else noise(shape, kind)
+    np.save("in", x)
+    assert copy() is None
+    assert np.load("out.npy").dtype == x.dtype.newbyteorder("=")
+    assert np.array_equal(np.load("out.npy"), x)
+    assert sorted(os.listdir()) == ["in.npy", "out.npy"]
+
+
+@pytest.mark.parametrize(("threads", "chunk"), [(1, 1000), (7, 1 << 20), (3, 5 << 20)])
+def test_a_raw_file_arrives_whole(backend, threads, chunk):
+    x = noise(3_000_001)
+    x.tofile("in")
+    assert (
+        copy(f"in threads={threads}", f"cudaupload chunk-size={chunk} ! cudadownload", "out")
+        is None
+    )
+    assert Path("out").read_bytes() == x.tobytes()
+
+
+@pytest.mark.parametrize(
+    ("array", "text"),
+    [
+        (np.asfortranarray(noise((3, 4))), "ascontiguousarray"),
+        (noise(3, "c16"), "astype('complex64')"),
+        (np.zeros((3, 0)), "from 1 to"),
+        (np.zeros(3, "f4,i4"), "record array"),
+    ],
+)
+def test_arrays_that_cannot_stream_are_refused_with_the_remedy(array, text):
+    np.save("in", array)
+    assert text in copy()
+
+
+def test_bad_sources_are_named():
+    np.save("short", noise(100))
+    os.truncate("short.npy", 300)
+    os.mkfifo("pipe")
+    Path("text.npy").write_text("1 2 3")
+    assert "needs 400 bytes of data, but it has 172" in copy("short.npy")
+    assert "No such file" in copy("absent")
+    assert "fdsrc" in copy("pipe")
+    assert "is a folder" in copy(".")
+    assert "not a .npy file" in copy("text.npy")
+    assert "threads=65" in copy("text.npy threads=65")
+    for shard in ("4/4", "1", "-1/2", "0/0", "a/b"):
+        assert "neither auto nor K/N" in copy(f"text.npy shard={shard}")
+    assert not os.path.exists("out.npy")
+
+
+@pytest.mark.parametrize("size", [20 << 20, 200 << 20])
+def test_a_file_that_shrinks_is_an_error(size):
+    Path("in").touch()
+    os.truncate("in", size)
+    with pytest.raises(gstcudachunk.PipelineError, match="shrank"):
+        for _ in gstcudachunk.pull("cudachunkfilesrc location=in"):
+            os.truncate("in", 1000)
+
+
+@pytest.mark.parametrize("source", ["in.npy", "in"])
+@pytest.mark.parametrize("count", [1, 3, 12])
+def test_shards_joined_equal_one_run(source, count):
+    x = noise((10, 3), "i2")
+    np.save("in", x)
+    x.tofile("in")
+    chain = "cudaupload type=int16 dims=3 ! cudachunkmap expr=x+i ! cudadownload"
+    for k in range(count):
+        assert copy(f"{source} shard={k}/{count}", chain, "out-%02d.npy") is None
+    joined = np.concatenate([np.load(f"out-{k:02}.npy") for k in range(count)])
+    assert np.array_equal(joined, x + np.arange(30).reshape(10, 3))
+
+
+def test_a_shard_counts_its_groups_from_its_place_and_starts_a_stock_file():
+    np.ones(40, "f4").tofile("in")
+    chain = "cudaupload ! cudachunkreduce items=5 ! cudachunkmap expr=100*x+i ! cudadownload"
+    assert not launch(f"cudachunkfilesrc location=in shard=1/2 ! {chain} ! filesink location=out")
+    assert np.fromfile("out", "f4").tolist() == [504, 505, 506, 507]
+
+
+def test_shards_need_an_item_size_and_a_name_each():
+    noise(10).tofile("in")
+    assert "Put %d in location" in copy("in shard=0/2")
+    assert "nothing downstream tells their size" in copy("in shard=0/2", "identity", "out%d")
+    assert (
+        copy("in shard=1/2", "tensor/strided,type=float64,dims=<0> ! " + UP_AND_DOWN, "out%d")
+        is None
+    )
+    assert os.path.getsize("out1") == 24
+
+
+@pytest.mark.parametrize(
+    ("variables", "first"),
+    [
+        ("", 0),
+        ("PMI_RANK=2 PMI_SIZE=4", 4),
+        ("SLURM_PROCID=3 SLURM_NTASKS=4", 6),
+        ("SLURM_PROCID=0 SLURM_NTASKS=2 OMPI_COMM_WORLD_RANK=1 OMPI_COMM_WORLD_SIZE=4", 2),
+    ],
+)
+def test_auto_asks_the_launcher(monkeypatch, variables, first):
+    for setting in variables.split():
+        monkeypatch.setenv(*setting.split("="))
+    np.save("in", np.arange(8))
+    (items,) = arrays("cudachunkfilesrc location=in.npy shard=auto")
+    assert items.tolist() == list(range(first, first + 2 if variables else 8))
+
+
+def test_four_ranks_under_mpirun(monkeypatch):
+    if shutil.which("mpirun") is None:
+        pytest.skip("No mpirun")
+    for name in (
+        "OMPI_ALLOW_RUN_AS_ROOT",
+        "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM",
+        "OMPI_MCA_rmaps_base_oversubscribe",
+    ):
+        monkeypatch.setenv(name, "1")
+    monkeypatch.setenv("PRTE_MCA_rmaps_default_mapping_policy", ":oversubscribe")
+    scan = np.abs(noise((41, 30, 20)))
+    np.save("scan", scan)
+    line = (
+        "mpirun -n 4 gst-launch-1.0 cudachunkfilesrc location=scan.npy shard=auto ! cudaupload ! "
+        'cudachunkmap expr="sqrt(x)" ! cudadownload ! cudachunkfilesink location=out-%d.npy'
+    )
+    subprocess.run(shlex.split(line), check=True, timeout=120, stdin=subprocess.DEVNULL)
+    shards = [np.load(f"out-{k}.npy") for k in range(4)]
+    assert [len(shard) for shard in shards] == [10, 10, 10, 11]
+    assert np.array_equal(np.concatenate(shards), np.sqrt(scan))
+
+
+def assert_untouched():
+    assert Path("out.npy").read_text() == "earlier"
+    assert [name for name in os.listdir() if name not in ("in.npy", "in")] == ["out.npy"]
+
+
+@pytest.mark.parametrize(
+    "chain",
+    [
+        "identity error-after=3 ! " + UP_AND_DOWN,
+        UP_AND_DOWN + " ! identity error-after=3 ! queue",
+        "identity error-after=3",
+        "cudaupload ! cudachunkreduce items=1000 ! identity error-after=3 ! cudadownload",
+    ],
+)
+def test_an_error_upstream_leaves_the_earlier_file(chain):
+    np.save("in", np.zeros(6 << 20, "f4"))
+    Path("out.npy").write_text("earlier")
+    assert "Failed after" in copy(chain=chain)
+    assert_untouched()
+
+
+def test_stray_bytes_leave_the_earlier_file():
+    Path("in").write_bytes(bytes(4001))
+    Path("out.npy").write_text("earlier")
+    assert "1 stray byte" in copy("in")
+    assert_untouched()
+
+
+def test_a_write_that_fails_leaves_the_earlier_file():
+    np.save("in", noise(1 << 20))
+    Path("out.npy").write_text("earlier")
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (1 << 20, limits[1]))
+    try:
+        assert "File too large" in copy()
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert_untouched()
+
+
+def test_a_kill_leaves_the_earlier_file():
+    Path("out.npy").write_text("earlier")
+    line = "gst-launch-1.0 -q audiotestsrc is-live=true ! cudachunkfilesink location=out.npy"
+    with subprocess.Popen(line.split()) as child:
+
+        def is_writing():
+            try:
+                files = Path(f"/proc/{child.pid}/fd").iterdir()
+                return any(
+                    os.readlink(f).startswith(os.getcwd() + "/") and f.stat().st_size for f in files
+                )
+            except FileNotFoundError:
+                return False
+
+        writing = eventually(is_writing)
+        child.send_signal(signal.SIGKILL)
+    assert writing
+    assert Path("out.npy").read_text() == "earlier"
+
+
+def test_a_file_is_replaced_through_its_link_with_its_mode_even_if_it_is_the_input():
+    np.save("in", np.arange(5))
+    os.chmod("in.npy", 0o640)
+    os.symlink("in.npy", "out.npy")
+    assert copy(chain="cudaupload ! cudachunkscale ! cudadownload") is None
+    assert os.path.islink("out.npy")
+    assert os.stat("in.npy").st_mode & 0o777 == 0o640
+    assert np.load("in.npy").tolist() == [0, 2, 4, 6, 8]
+
+
+@pytest.mark.parametrize(
+    ("location", "name"), [("50% %s %n é", "50% %s %n é"), ("%%d-%d-%d", "%d-0-0")]
+)
+def test_a_location_stays_text(location, name):
+    np.save("in", np.arange(5))
+    assert copy(sink=f'"{location}"') is None
+    assert os.path.getsize(name) == 40
+
+
+@pytest.mark.parametrize(
+    ("upload", "sink", "text"),
+    [
+        ("type=bfloat16", "out.npy", "expr=x type=float32"),
+        ("type=cint16", "out.NPY", "expr=x type=complex64"),
+        ("", "absent/out", "No such file"),
+        ("", ".", "Is a directory"),
+        ("", "pipe", "filesink"),
+    ],
+)
+def test_bad_sinks_are_named(upload, sink, text):
+    noise(4).tofile("in")
+    os.mkfifo("pipe")
+    assert text in copy("in", f"cudaupload {upload} ! cudadownload", sink)
+    assert sorted(os.listdir()) == ["in", "pipe"]
+
+
+@pytest.mark.parametrize(
+    ("line", "join"),
+    [
+        (pictures(5), np.stack),
+        (pictures(5, "RGBP"), np.stack),
+        (pictures(5) + " ! cudaupload ! cudachunktensor batch=2 ! cudadownload", np.concatenate),
+        (pictures(5) + " ! cudaupload ! cudachunkmap expr=x type=float16 ! cudadownload", np.stack),
+        ("audiotestsrc num-buffers=3 ! audio/x-raw,channels=2", np.concatenate),
+    ],
+)
+def test_media_become_arrays(line, join):
+    assert not launch(f"{line} ! cudachunkfilesink location=out.npy")
+    assert np.array_equal(np.load("out.npy"), join(arrays(line)))
+
+
+def test_a_muxer_may_rewrite_its_header():
+    assert not launch(
+        "audiotestsrc num-buffers=9 ! wavenc ! tee name=t ! "
+        "queue ! filesink location=stock t. ! queue ! cudachunkfilesink location=ours"
+    )
+    assert Path("ours").read_bytes() == Path("stock").read_bytes()

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "kernels/series/window.hpp"
+
+namespace cudachunk::kernels {
+
+/// Lays the input of transforms out as [frame][channel][sample], weighted. One index is one sample.
+struct Framing {
+  CUDACHUNK_SHARED void operator()(std::size_t index) const {
+    const std::size_t row = index / length;
+    const std::size_t k = index - row * length;
+    const std::size_t frame = row / from.now.channels;
+    const std::int64_t item = first + static_cast<std::int64_t>(frame * hop + k);
+    for (int part = 0; part < parts; ++part) {
+      const bool ignored = part == 1 && real_size != 0 && (k == 0 || 2 * k == real_size);
+      to[index * parts + part] =
+          ignored ? 0 : from.value(item, row - frame * from.now.channels, part) * weights[k];
+    }
+  }
+
+  Window from;
+  std::int64_t first = 0;  ///< The item at which the first frame starts.
+  std::size_t hop = 1;
+  std::size_t length = 1;
+  /// Not 0 for half a spectrum of so many real samples, whose ends can have no imaginary part.
+  std::size_t real_size = 0;
+  const float* weights = nullptr;
+  float* to = nullptr;
+  int parts = 1;
+};
+
+}  // namespace cudachunk::kernels

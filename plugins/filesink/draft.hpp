@@ -1,0 +1,33 @@
+#pragma once
+
+#include <filesystem>
+#include <span>
+
+#include "kernels/runtime/device.hpp"
+#include "plugins/core/descriptor.hpp"
+
+namespace cudachunk {
+
+/// A file that gets its name only when it is whole. Until then an earlier file of that name stays
+/// as it is. The members throw FileError.
+class Draft : Immovable {
+ public:
+  explicit Draft(const std::string& location);
+  /// Leaves nothing of a draft that was not published.
+  ~Draft();
+
+  void write(std::span<const std::byte> bytes, std::uint64_t offset);
+  void publish();
+
+ private:
+  [[nodiscard]] std::string own_link() const;
+  [[nodiscard]] std::filesystem::path hidden_name() const;
+  [[noreturn]] void refuse(int cause) const;
+
+  std::string location_;
+  std::filesystem::path target_;
+  std::filesystem::path temporary_;  // Empty while the file has no name at all.
+  Descriptor file_;
+};
+
+}  // namespace cudachunk

@@ -1,0 +1,205 @@
+#include "plugins/filesink/file_sink.hpp"
+
+#include <gst/base/gstbasesink.h>
+
+#include <algorithm>
+#include <optional>
+
+#include "plugins/core/derived_type.hpp"
+#include "plugins/core/frame_times.hpp"
+#include "plugins/core/shard.hpp"
+#include "plugins/filesink/draft.hpp"
+#include "plugins/filesink/error_watch.hpp"
+#include "plugins/filesink/npy_array.hpp"
+
+namespace cudachunk {
+namespace {
+
+struct FileSinkSettings {
+  std::string location;
+};
+
+// The location never reaches printf: only %d and %0Nd mean anything, and %%d stands for "%d".
+std::string name_for(const std::string& location, const Shard& shard) {
+  std::string name;
+  bool numbered = false;
+  for (std::string_view rest = location; !rest.empty();) {
+    const bool padded =
+        rest.size() > 3 && rest.starts_with("%0") && g_ascii_isdigit(rest[2]) && rest[3] == 'd';
+    if (padded || rest.starts_with("%d")) {
+      const std::string number = std::to_string(shard.index);
+      name.append(std::max<std::size_t>(padded ? rest[2] - '0' : 0, number.size()) - number.size(),
+                  '0') += number;
+      rest.remove_prefix(padded ? 4 : 2);
+      numbered = true;
+    } else {
+      name += rest.front();
+      rest.remove_prefix(rest.starts_with("%%d") ? 2 : 1);
+    }
+  }
+  if (shard.count > 1 && !numbered) {
+    throw SettingsError{"The stream is one of " + std::to_string(shard.count) +
+                        " shards, which would all write \"" + location +
+                        "\". Put %d in location, as in out-%d.npy."};
+  }
+  return name;
+}
+
+// All but the properties belongs to the streaming thread.
+class FileSink : Immovable, public Configurable<FileSinkSettings> {
+ public:
+  using Instance = GstBaseSink;
+  using Class = GstBaseSinkClass;
+  static constexpr const char* kTypeName = "GstCudaChunkFileSink";
+  static GType parent_type() { return GST_TYPE_BASE_SINK; }
+
+  static Properties properties() {
+    return {{"location", &Settings::location, Mutability::kAtStart,
+             "The file: .npy by that suffix, else raw. %d is the shard's number"}};
+  }
+
+  static void set_up(GstBaseSinkClass* klass) {
+    gst_element_class_set_static_metadata(
+        GST_ELEMENT_CLASS(klass), "CUDA chunk file sink", "Sink/File",
+        "Writes a raw or .npy file, which appears only when it is whole",
+        "The gst-cudachunk authors");
+    gst_element_class_add_pad_template(
+        GST_ELEMENT_CLASS(klass),
+        gst_pad_template_new("sink", GST_PAD_SINK, GST_PAD_ALWAYS, GST_CAPS_ANY));
+    klass->start = Type::call<&FileSink::start, FALSE>;
+    klass->stop = Type::call<&FileSink::stop, FALSE>;
+    klass->set_caps = Type::call<&FileSink::set_caps, FALSE>;
+    klass->event = Type::call<&FileSink::event, FALSE>;
+    klass->wait_event = Type::call<&FileSink::wait_event, GST_FLOW_ERROR>;
+    klass->render = Type::call<&FileSink::render, GST_FLOW_ERROR>;
+  }
+
+  explicit FileSink(GstBaseSink* base) : base_{base} {
+    gst_base_sink_set_sync(base, FALSE);
+    gst_base_sink_set_last_sample_enabled(base, FALSE);
+  }
+
+ private:
+  using Type = DerivedType<FileSink>;
+
+  struct Output {
+    explicit Output(const std::string& name) : draft{name} {}
+
+    Draft draft;
+    std::optional<NpyArray> array;
+    std::uint64_t header_bytes = 0;
+    std::uint64_t size = 0;  // Of the data, as is the next.
+    std::uint64_t place = 0;
+  };
+
+  gboolean start() {
+    location_ = settings().location;
+    if (location_.empty()) throw SettingsError{"location is not set. Give it the file to write."};
+    is_npy_ =
+        g_str_has_suffix(StringPtr{g_ascii_strdown(location_.c_str(), -1)}.get(), ".npy") != FALSE;
+    shard_ = {};
+    origin_.reset();
+    watch_.emplace(GST_ELEMENT(base_));
+    return TRUE;
+  }
+
+  gboolean stop() {
+    output_.reset();
+    watch_.reset();
+    caps_.reset();
+    return TRUE;
+  }
+
+  gboolean set_caps(GstCaps* caps) {
+    if (is_npy_) static_cast<void>(NpyArray{caps, false});
+    caps_.reset(gst_caps_ref(caps));
+    caps_are_new_ = true;
+    return TRUE;
+  }
+
+  gboolean event(GstEvent* event) {
+    if (const auto shard = Shard::from_event(event)) shard_ = *shard;
+    const GstEventType type = GST_EVENT_TYPE(event);
+    if (type == GST_EVENT_FLUSH_STOP) output_.reset();  // As with filesink, the file starts again.
+    if (type == GST_EVENT_FLUSH_STOP || type == GST_EVENT_STREAM_START) origin_.reset();
+    if (type == GST_EVENT_SEGMENT) follow(event);
+    return Type::parent_class()->event(base_, event);
+  }
+
+  // A muxer goes back with a segment in bytes, to rewrite its header. Anything else is appended.
+  void follow(GstEvent* event) {
+    const GstSegment* segment = nullptr;
+    gst_event_parse_segment(event, &segment);
+    const bool in_bytes = segment->format == GST_FORMAT_BYTES;
+    const std::uint64_t size = output_ ? output_->size : 0;
+    if (!origin_) origin_ = in_bytes ? segment->start - size : 0;
+    if (output_) output_->place = in_bytes ? std::min(segment->start - *origin_, size) : size;
+  }
+
+  Output& output(bool batches) {
+    if (!output_) output_ = std::make_unique<Output>(name_for(location_, shard_));
+    if (is_npy_ && (std::exchange(caps_are_new_, false) || !output_->array)) {
+      const NpyArray array{caps_.get(), batches};
+      if (output_->array) output_->array->check_followed_by(array);
+      output_->array = array;
+      output_->header_bytes = array.header(0).size();
+    }
+    return *output_;
+  }
+
+  GstFlowReturn render(GstBuffer* buffer) {
+    if (gst_buffer_get_size(buffer) == 0) return GST_FLOW_OK;
+    Output& to = output(!frame_times(buffer).empty());
+    const auto add = [&](std::span<const std::byte> bytes) {
+      to.draft.write(bytes, to.header_bytes + to.place);
+      to.place += bytes.size();
+      to.size = std::max(to.size, to.place);
+    };
+    if (to.array && to.array->needs_packing()) {
+      add(to.array->pack(buffer));
+      return GST_FLOW_OK;
+    }
+    // Mapping the buffer would merge its memories in a copy.
+    for (guint i = 0; i < gst_buffer_n_memory(buffer); ++i) {
+      GstMapInfo map{};
+      if (!gst_memory_map(gst_buffer_peek_memory(buffer, i), &map, GST_MAP_READ))
+        throw FormatError{"The input's memory cannot be mapped for reading."};
+      const auto unmap = [](GstMapInfo* info) { gst_memory_unmap(info->memory, info); };
+      const std::unique_ptr<GstMapInfo, decltype(unmap)> mapped{&map};
+      add(std::as_bytes(std::span{map.data, map.size}));
+    }
+    return GST_FLOW_OK;
+  }
+
+  // The base class posts EOS after this, so whoever sees that message finds the file.
+  GstFlowReturn wait_event(GstEvent* event) {
+    const GstFlowReturn flow = Type::parent_class()->wait_event(base_, event);
+    if (flow != GST_FLOW_OK || GST_EVENT_TYPE(event) != GST_EVENT_EOS) return flow;
+    if (watch_ && watch_->saw_error()) {
+      output_.reset();
+      return GST_FLOW_ERROR;
+    }
+    Output& whole = output_ ? *output_ : output(false);
+    if (whole.array)
+      whole.draft.write(std::as_bytes(std::span<const char>{whole.array->header(whole.size)}), 0);
+    whole.draft.publish();
+    output_.reset();
+    return GST_FLOW_OK;
+  }
+
+  GstBaseSink* base_;
+  std::string location_;  // As it was at the start.
+  bool is_npy_ = false;
+  Shard shard_;
+  CapsPtr caps_;
+  bool caps_are_new_ = false;
+  std::optional<std::uint64_t> origin_;  // What segments in bytes call the start of the file.
+  std::optional<ErrorWatch> watch_;
+  std::unique_ptr<Output> output_;
+};
+
+}  // namespace
+
+GType file_sink_type() { return DerivedType<FileSink>::get(); }
+
+}  // namespace cudachunk

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+
+namespace cudachunk {
+
+/// Which of several processes this is.
+struct Rank {
+  /// Reads "K/N", or "auto" for what a launcher left in the environment. Empty text, or no
+  /// launcher, means the only process.
+  /// @throws SettingsError
+  [[nodiscard]] static Rank parse(const std::string& shard);
+
+  unsigned index = 0;
+  unsigned count = 1;
+  unsigned local = 0;  ///< Its number on this host.
+};
+
+}  // namespace cudachunk
