@@ -6,6 +6,8 @@ import shlex
 import shutil
 import signal
 import subprocess
+import sys
+import tempfile
 from pathlib import Path
 
 import gstcudachunk
@@ -63,6 +65,15 @@ def test_a_raw_file_arrives_whole(backend, threads, chunk):
 def test_arrays_that_cannot_stream_are_refused_with_the_remedy(array, text):
     np.save("in", array)
     assert text in copy()
+
+
+def test_a_file_in_memory_is_written_whole(backend):
+    """With eight processors or more, this goes through a mapping."""
+    x = noise(2_500_001)
+    np.save("in", x)
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as folder:
+        assert copy(sink=f"{folder}/out.npy") is None
+        assert np.array_equal(np.load(f"{folder}/out.npy"), x)
 
 
 def test_bad_sources_are_named():
@@ -138,7 +149,9 @@ def test_auto_asks_the_launcher(monkeypatch, variables, first):
     assert items.tolist() == list(range(first, first + 2 if variables else 8))
 
 
-def test_four_ranks_under_mpirun(monkeypatch):
+@pytest.fixture
+def mpirun(monkeypatch):
+    """Lets it run in a container: as root, and on fewer processors than ranks."""
     if shutil.which("mpirun") is None:
         pytest.skip("No mpirun")
     for name in (
@@ -148,6 +161,18 @@ def test_four_ranks_under_mpirun(monkeypatch):
     ):
         monkeypatch.setenv(name, "1")
     monkeypatch.setenv("PRTE_MCA_rmaps_default_mapping_policy", ":oversubscribe")
+
+
+def test_the_example_jobs_run(mpirun, monkeypatch):
+    monkeypatch.setenv("ROWS", "2")
+    monkeypatch.setenv("CUDACHUNK_PYTHON", sys.executable)
+    subprocess.run(["jobs", "."], check=True, timeout=120, stdin=subprocess.DEVNULL)
+    assert np.load("spectra.npy").shape == (2, 4096)
+    assert np.load("out-3.npy").shape == (10, 256, 256)
+    assert Path("spectrogram.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_four_ranks_under_mpirun(mpirun):
     scan = np.abs(noise((41, 30, 20)))
     np.save("scan", scan)
     line = (

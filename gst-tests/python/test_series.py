@@ -25,7 +25,7 @@ def through(tmp_path, monkeypatch):
             f"cudachunkfilesrc location=in ! {caps}" if caps else "cudachunkfilesrc location=in.npy"
         )
         results = []
-        for chunk in (1 << 22, x.nbytes // 3 + 1, x.nbytes // 37 + 1):
+        for chunk in (x.nbytes, x.nbytes // 3 + 1, x.nbytes // 37 + 1):
             line = f"{source} ! cudaupload chunk-size={chunk} ! {chain} ! cudadownload"
             results.append(np.concatenate(arrays(line)))
             assert results[-1].tobytes() == results[0].tobytes(), (
@@ -136,6 +136,13 @@ def test_fft_is_numpys(through, kind, size, hop, window):
     assert_transformed(
         through(f"cudachunkfft size={size} hop={hop} window={window}", x), expected, size
     )
+
+
+@pytest.mark.parametrize(("size", "kind"), [(4096, "f4"), (4096, "c8"), (999, "f4")])
+def test_chunks_of_several_batches_give_the_same_bits(through, size, kind):
+    x = noise((5_000_000 // size, size), kind)
+    result = through(f"cudachunkfft size={size}", x)
+    assert_transformed(result[::50], np.fft.fft(x[::50])[:, : result.shape[1]], size)
 
 
 def test_channels_are_transformed_apart(through):

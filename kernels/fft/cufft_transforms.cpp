@@ -4,10 +4,9 @@
 
 #if CUDACHUNK_HAVE_CUFFT
 #include <algorithm>
-#include <bit>
-#include <map>
 
 #include "kernels/fft/cufft.hpp"
+#include "kernels/runtime/block_pool.hpp"
 #include "kernels/runtime/cuda_context.hpp"
 #endif
 
@@ -18,66 +17,73 @@ namespace {
 
 using Kind = TransformShape::Kind;
 
-// Bounds a plan's work area.
-constexpr std::size_t kMostSamples = std::size_t{1} << 25;
+// Long enough to hide the gaps between launches, and only tens of microseconds to a short chunk.
+constexpr std::size_t kBatchSamples = std::size_t{1} << 22;
 
 void check(cufftResult status, const char* action) {
   if (status == CUFFT_SUCCESS) return;
   throw DeviceError{std::string{"cuFFT could not "} + action +
-                    (status == CUFFT_ALLOC_FAILED
-                         ? ": the GPU is out of memory. Lower size or chunk-size."
-                         : ": its error " + std::to_string(status) + ".")};
+                    (status == CUFFT_ALLOC_FAILED ? ": the GPU is out of memory. Lower size."
+                                                  : ": its error " + std::to_string(status) + ".")};
 }
 
-// A plan fixes its count, and making one stalls. So any count is a sum of powers of two.
+// cuFFT chooses its kernels by a plan's count, and they round differently. So one plan serves every
+// chunk, and a short batch goes through blocks of the full length.
 class CufftTransforms final : public Transforms {
  public:
-  CufftTransforms(TransformShape shape, CUctx_st* context) : shape_{shape}, context_{context} {}
+  CufftTransforms(TransformShape shape, const std::shared_ptr<Device>& device, Stream& stream)
+      : shape_{shape},
+        context_{device->identity().context},
+        short_in_{{device}, Space::kDevice, batch_ * floats_in_ * sizeof(float)},
+        short_out_{{device}, Space::kDevice, batch_ * floats_out_ * sizeof(float)} {
+    cufftType type = CUFFT_C2C;
+    if (shape_.kind == Kind::kFromReal) type = CUFFT_R2C;
+    if (shape_.kind == Kind::kToReal) type = CUFFT_C2R;
+    const ContextScope scope{context_};
+    check(cufft_.plan(&plan_, static_cast<int>(shape_.size), type, static_cast<int>(batch_)),
+          "plan a transform");
+    check(cufft_.set_stream(plan_, cuda_handle(stream)), "use a stream");
+    stream.zero(short_in_.data(), short_in_.capacity());
+  }
 
   ~CufftTransforms() override {
     if (process_is_exiting()) return;
     const ContextScope scope{context_};
-    for (const auto& [count, plan] : plans_) cufft_.destroy(plan);
+    cufft_.destroy(plan_);
   }
 
   void run(Stream& stream, const float* in, float* out, std::size_t count) override {
-    stream.launch({.cuda = [&](CUstream_st* handle) {
-      while (count != 0) {
-        const std::size_t batch =
-            std::bit_floor(std::min(count, std::max<std::size_t>(kMostSamples / shape_.size, 2)));
-        execute(plan_for(batch, handle), const_cast<float*>(in), out);
-        in += batch * shape_.samples_in() * shape_.parts_in();
-        out += batch * shape_.samples_out() * shape_.parts_out();
-        count -= batch;
-      }
+    for (; count >= batch_;
+         count -= batch_, in += batch_ * floats_in_, out += batch_ * floats_out_) {
+      launch(stream, const_cast<float*>(in), out);
+    }
+    if (count == 0) return;
+    stream.copy(short_in_.data(), reinterpret_cast<const std::byte*>(in),
+                count * floats_in_ * sizeof(float));
+    launch(stream, reinterpret_cast<float*>(short_in_.data()),
+           reinterpret_cast<float*>(short_out_.data()));
+    stream.copy(reinterpret_cast<std::byte*>(out), short_out_.data(),
+                count * floats_out_ * sizeof(float));
+  }
+
+ private:
+  void launch(Stream& stream, float* in, float* out) const {
+    stream.launch({.cuda = [&](CUstream_st*) {
+      execute(in, out);
       return 0;
     }});
   }
 
-  cufftHandle plan_for(std::size_t count, CUstream_st* stream) {
-    if (const auto known = plans_.find(count); known != plans_.end()) return known->second;
-    cufftType type = CUFFT_C2C;
-    if (shape_.kind == Kind::kFromReal) type = CUFFT_R2C;
-    if (shape_.kind == Kind::kToReal) type = CUFFT_C2R;
-    cufftHandle plan{};
-    check(cufft_.plan(&plan, static_cast<int>(shape_.size), type, static_cast<int>(count)),
-          "plan a transform");
-    plans_.emplace(count, plan);
-    check(cufft_.set_stream(plan, stream), "use a stream");
-    return plan;
-  }
-
- private:
-  void execute(cufftHandle plan, float* in, float* out) const {
+  void execute(float* in, float* out) const {
     auto* complex_in = reinterpret_cast<cufftComplex*>(in);
     auto* complex_out = reinterpret_cast<cufftComplex*>(out);
     cufftResult status{};
     if (shape_.kind == Kind::kFromReal) {
-      status = cufft_.from_real(plan, in, complex_out);
+      status = cufft_.from_real(plan_, in, complex_out);
     } else if (shape_.kind == Kind::kToReal) {
-      status = cufft_.to_real(plan, complex_in, out);
+      status = cufft_.to_real(plan_, complex_in, out);
     } else {
-      status = cufft_.complex(plan, complex_in, complex_out,
+      status = cufft_.complex(plan_, complex_in, complex_out,
                               shape_.is_inverse() ? CUFFT_INVERSE : CUFFT_FORWARD);
     }
     check(status, "run a transform");
@@ -85,8 +91,14 @@ class CufftTransforms final : public Transforms {
 
   const Cufft& cufft_ = Cufft::get();
   TransformShape shape_;
+  std::size_t floats_in_ = shape_.samples_in() * shape_.parts_in();  // Of one transform.
+  std::size_t floats_out_ = shape_.samples_out() * shape_.parts_out();
+  // A multiple of four, so that every batch is aligned as the first.
+  std::size_t batch_ = 4 * std::max<std::size_t>(kBatchSamples / 4 / shape_.size, 1);
   CUctx_st* context_;
-  std::map<std::size_t, cufftHandle> plans_;
+  Block short_in_;
+  Block short_out_;
+  cufftHandle plan_{};
 };
 
 }  // namespace
@@ -94,13 +106,7 @@ class CufftTransforms final : public Transforms {
 std::unique_ptr<Transforms> make_cufft_transforms(TransformShape shape,
                                                   const std::shared_ptr<Device>& device,
                                                   Stream& stream) {
-  auto transforms = std::make_unique<CufftTransforms>(shape, device->identity().context);
-  // The first plan is the slow one, and the one that can be refused.
-  stream.launch({.cuda = [&](CUstream_st* handle) {
-    transforms->plan_for(1, handle);
-    return 0;
-  }});
-  return transforms;
+  return std::make_unique<CufftTransforms>(shape, device, stream);
 }
 #else
 std::unique_ptr<Transforms> make_cufft_transforms(TransformShape /*shape*/,

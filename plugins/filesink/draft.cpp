@@ -1,17 +1,25 @@
 #include "plugins/filesink/draft.hpp"
 
 #include <fcntl.h>
+#include <linux/magic.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/vfs.h>
 
 #include <cerrno>
 #include <cstdio>
 
+#include "kernels/runtime/processors.hpp"
 #include "plugins/core/error.hpp"
 
 namespace cudachunk {
 namespace {
 
 constexpr mode_t kUsualMode = 0666;
+
+// One thread fills a mapping at half the speed of write().
+constexpr int kProcessorsToMap = 8;
+constexpr std::size_t kWorthMapping = std::size_t{1} << 20;
 
 // A link stays, and the file that it names is replaced, whether that exists or not.
 std::filesystem::path follow_links(std::filesystem::path path) {
@@ -51,6 +59,10 @@ Draft::Draft(const std::string& location)
   }
   if (replaces)
     fchmod(file_.get(), earlier.st_mode & ACCESSPERMS);  // Not every file system has modes.
+  struct statfs system{};
+  if (fstatfs(file_.get(), &system) == 0 && system.f_type == TMPFS_MAGIC &&
+      usable_processors() >= kProcessorsToMap)
+    crew_ = CopyCrew::shared();
 }
 
 Draft::~Draft() {
@@ -64,7 +76,25 @@ std::filesystem::path Draft::hidden_name() const {
          (std::string{".cudachunk-"} + StringPtr{g_uuid_string_random()}.get() + ".part");
 }
 
+// The kernel lets one thread at a time write to a file, but any number fill a mapping of it. That
+// is for files in memory alone: elsewhere a mapping meets a failure as SIGBUS, and the disk is the
+// limit.
+bool Draft::write_mapped(std::span<const std::byte> bytes, std::uint64_t offset) {
+  if (fallocate(file_.get(), 0, static_cast<off_t>(offset), std::ssize(bytes)) != 0) return false;
+  const std::size_t lead = offset % getpagesize();
+  const std::size_t length = lead + bytes.size();
+  void* pages =
+      mmap(nullptr, length, PROT_WRITE, MAP_SHARED, file_.get(), static_cast<off_t>(offset - lead));
+  if (pages == MAP_FAILED) return false;
+  const auto unmap = [length](void* start) { munmap(start, length); };
+  const std::unique_ptr<void, decltype(unmap)> mapping{pages, unmap};
+  CopyCrew::Batch{*crew_, {{static_cast<std::byte*>(pages) + lead, bytes.data(), bytes.size()}}}
+      .finish();
+  return true;
+}
+
 void Draft::write(std::span<const std::byte> bytes, std::uint64_t offset) {
+  if (crew_ && bytes.size() >= kWorthMapping && write_mapped(bytes, offset)) return;
   for (std::size_t done = 0; done < bytes.size();) {
     const ssize_t count =
         pwrite(file_.get(), &bytes[done], bytes.size() - done, static_cast<off_t>(offset + done));

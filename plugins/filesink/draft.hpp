@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <span>
 
-#include "kernels/runtime/device.hpp"
+#include "kernels/runtime/copy_crew.hpp"
 #include "plugins/core/descriptor.hpp"
 
 namespace cudachunk {
@@ -20,6 +20,7 @@ class Draft : Immovable {
   void publish();
 
  private:
+  [[nodiscard]] bool write_mapped(std::span<const std::byte> bytes, std::uint64_t offset);
   [[nodiscard]] std::string own_link() const;
   [[nodiscard]] std::filesystem::path hidden_name() const;
   [[noreturn]] void refuse(int cause) const;
@@ -28,6 +29,7 @@ class Draft : Immovable {
   std::filesystem::path target_;
   std::filesystem::path temporary_;  // Empty while the file has no name at all.
   Descriptor file_;
+  std::shared_ptr<CopyCrew> crew_;  // Null unless write_mapped() is the faster way.
 };
 
 }  // namespace cudachunk
