@@ -138,9 +138,11 @@ def test_fft_is_numpys(through, kind, size, hop, window):
     )
 
 
-@pytest.mark.parametrize(("size", "kind"), [(4096, "f4"), (4096, "c8"), (999, "f4")])
-def test_chunks_of_several_batches_give_the_same_bits(through, size, kind):
-    x = noise((5_000_000 // size, size), kind)
+@pytest.mark.parametrize(("size", "kind"), [(4096, "f4"), (4096, "c8"), (999, "f4"), (16, "f4")])
+def test_chunks_of_several_batches_give_the_same_bits(through, backend, size, kind):
+    if backend == "host":
+        pytest.skip("Only cuFFT works in batches")
+    x = noise((13_000_000 // size + 1, size), kind)
     result = through(f"cudachunkfft size={size}", x)
     assert_transformed(result[::50], np.fft.fft(x[::50])[:, : result.shape[1]], size)
 

@@ -4,6 +4,9 @@
 
 #if CUDACHUNK_HAVE_CUFFT
 #include <algorithm>
+#include <array>
+#include <map>
+#include <random>
 
 #include "kernels/fft/cufft.hpp"
 #include "kernels/runtime/block_pool.hpp"
@@ -17,8 +20,10 @@ namespace {
 
 using Kind = TransformShape::Kind;
 
-// Long enough to hide the gaps between launches, and only tens of microseconds to a short chunk.
-constexpr std::size_t kBatchSamples = std::size_t{1} << 22;
+// The samples in a batch, as powers of two, longest first. Long ones save the gaps between
+// launches.
+constexpr std::array kBatchBits{25, 24, 23, 22, 19};
+constexpr int kReferenceBits = 22;
 
 void check(cufftResult status, const char* action) {
   if (status == CUFFT_SUCCESS) return;
@@ -27,78 +32,137 @@ void check(cufftResult status, const char* action) {
                                                   : ": its error " + std::to_string(status) + ".")};
 }
 
-// cuFFT chooses its kernels by a plan's count, and they round differently. So one plan serves every
-// chunk, and a short batch goes through blocks of the full length.
-class CufftTransforms final : public Transforms {
+// One batch of a fixed number of transforms.
+class Plan : Immovable {
  public:
-  CufftTransforms(TransformShape shape, const std::shared_ptr<Device>& device, Stream& stream)
-      : shape_{shape},
-        context_{device->identity().context},
-        short_in_{{device}, Space::kDevice, batch_ * floats_in_ * sizeof(float)},
-        short_out_{{device}, Space::kDevice, batch_ * floats_out_ * sizeof(float)} {
+  Plan(TransformShape shape, std::size_t count, CUctx_st* context)
+      : shape_{shape}, context_{context} {
     cufftType type = CUFFT_C2C;
-    if (shape_.kind == Kind::kFromReal) type = CUFFT_R2C;
-    if (shape_.kind == Kind::kToReal) type = CUFFT_C2R;
+    if (shape.kind == Kind::kFromReal) type = CUFFT_R2C;
+    if (shape.kind == Kind::kToReal) type = CUFFT_C2R;
     const ContextScope scope{context_};
-    check(cufft_.plan(&plan_, static_cast<int>(shape_.size), type, static_cast<int>(batch_)),
+    check(cufft_.plan(&handle_, static_cast<int>(shape.size), type, static_cast<int>(count)),
           "plan a transform");
-    check(cufft_.set_stream(plan_, cuda_handle(stream)), "use a stream");
-    stream.zero(short_in_.data(), short_in_.capacity());
   }
 
-  ~CufftTransforms() override {
+  ~Plan() {
     if (process_is_exiting()) return;
     const ContextScope scope{context_};
-    cufft_.destroy(plan_);
+    cufft_.destroy(handle_);
   }
 
-  void run(Stream& stream, const float* in, float* out, std::size_t count) override {
-    for (; count >= batch_;
-         count -= batch_, in += batch_ * floats_in_, out += batch_ * floats_out_) {
-      launch(stream, const_cast<float*>(in), out);
-    }
-    if (count == 0) return;
-    stream.copy(short_in_.data(), reinterpret_cast<const std::byte*>(in),
-                count * floats_in_ * sizeof(float));
-    launch(stream, reinterpret_cast<float*>(short_in_.data()),
-           reinterpret_cast<float*>(short_out_.data()));
-    stream.copy(reinterpret_cast<std::byte*>(out), short_out_.data(),
-                count * floats_out_ * sizeof(float));
-  }
-
- private:
-  void launch(Stream& stream, float* in, float* out) const {
-    stream.launch({.cuda = [&](CUstream_st*) {
-      execute(in, out);
+  void run(Stream& stream, const std::byte* in, std::byte* out) const {
+    stream.launch({.cuda = [&](CUstream_st* handle) {
+      check(cufft_.set_stream(handle_, handle), "use a stream");
+      check(execute(const_cast<std::byte*>(in), out), "run a transform");
       return 0;
     }});
   }
 
-  void execute(float* in, float* out) const {
-    auto* complex_in = reinterpret_cast<cufftComplex*>(in);
-    auto* complex_out = reinterpret_cast<cufftComplex*>(out);
-    cufftResult status{};
-    if (shape_.kind == Kind::kFromReal) {
-      status = cufft_.from_real(plan_, in, complex_out);
-    } else if (shape_.kind == Kind::kToReal) {
-      status = cufft_.to_real(plan_, complex_in, out);
-    } else {
-      status = cufft_.complex(plan_, complex_in, complex_out,
-                              shape_.is_inverse() ? CUFFT_INVERSE : CUFFT_FORWARD);
-    }
-    check(status, "run a transform");
+ private:
+  cufftResult execute(void* in, void* out) const {
+    auto* complex_in = static_cast<cufftComplex*>(in);
+    auto* complex_out = static_cast<cufftComplex*>(out);
+    if (shape_.kind == Kind::kFromReal)
+      return cufft_.from_real(handle_, static_cast<float*>(in), complex_out);
+    if (shape_.kind == Kind::kToReal)
+      return cufft_.to_real(handle_, complex_in, static_cast<float*>(out));
+    return cufft_.complex(handle_, complex_in, complex_out,
+                          shape_.is_inverse() ? CUFFT_INVERSE : CUFFT_FORWARD);
   }
 
   const Cufft& cufft_ = Cufft::get();
   TransformShape shape_;
-  std::size_t floats_in_ = shape_.samples_in() * shape_.parts_in();  // Of one transform.
-  std::size_t floats_out_ = shape_.samples_out() * shape_.parts_out();
-  // A multiple of four, so that every batch is aligned as the first.
-  std::size_t batch_ = 4 * std::max<std::size_t>(kBatchSamples / 4 / shape_.size, 1);
   CUctx_st* context_;
-  Block short_in_;
-  Block short_out_;
-  cufftHandle plan_{};
+  cufftHandle handle_{};
+};
+
+// cuFFT chooses its kernels by a plan's count, and they may round differently. So one plan is the
+// reference, and another serves only if it gives the same bits on noise. What is left of a chunk
+// is padded to the shortest batch that serves.
+class CufftTransforms final : public Transforms {
+ public:
+  CufftTransforms(TransformShape shape, std::shared_ptr<Device> device, Stream& stream)
+      : shape_{shape}, device_{std::move(device)} {
+    const std::size_t reference = batch_of(kReferenceBits);
+    expected_ = try_out(stream, *(plans_[reference] = make_plan(reference)), reference);
+    shortest_ = plan_for(stream, batch_of(kBatchBits.back())) != nullptr
+                    ? batch_of(kBatchBits.back())
+                    : reference;
+    padded_in_ = zeroed(stream, shortest_ * bytes_in_);
+    padded_out_ = zeroed(stream, shortest_ * bytes_out_);
+  }
+
+  void run(Stream& stream, const float* samples, float* results, std::size_t count) override {
+    const auto* in = reinterpret_cast<const std::byte*>(samples);
+    auto* out = reinterpret_cast<std::byte*>(results);
+    for (const int bits : kBatchBits) {
+      const std::size_t batch = batch_of(bits);
+      const Plan* plan = count >= batch ? plan_for(stream, batch) : nullptr;
+      for (; plan != nullptr && count >= batch;
+           count -= batch, in += batch * bytes_in_, out += batch * bytes_out_)
+        plan->run(stream, in, out);
+    }
+    if (count == 0) return;
+    stream.copy(padded_in_->data(), in, count * bytes_in_);
+    plans_.at(shortest_)->run(stream, padded_in_->data(), padded_out_->data());
+    stream.copy(out, padded_out_->data(), count * bytes_out_);
+  }
+
+ private:
+  // A multiple of four, so that every batch is aligned as the first.
+  [[nodiscard]] std::size_t batch_of(int bits) const {
+    return 4 * std::max<std::size_t>((std::size_t{1} << bits) / 4 / shape_.size, 1);
+  }
+
+  [[nodiscard]] std::unique_ptr<Plan> make_plan(std::size_t batch) const {
+    return std::make_unique<Plan>(shape_, batch, device_->identity().context);
+  }
+
+  [[nodiscard]] std::unique_ptr<Block> zeroed(Stream& stream, std::size_t bytes) const {
+    auto block = std::make_unique<Block>(Placement{device_}, Space::kDevice, bytes);
+    stream.zero(block->data(), bytes);
+    return block;
+  }
+
+  // Null if it rounds differently. The first call for a batch waits for the stream.
+  const Plan* plan_for(Stream& stream, std::size_t batch) {
+    if (!plans_.contains(batch)) {
+      auto plan = make_plan(batch);
+      if (try_out(stream, *plan, batch) != expected_) plan.reset();
+      plans_[batch] = std::move(plan);
+    }
+    return plans_[batch].get();
+  }
+
+  // The results of the first transforms in a batch, on noise that is always the same.
+  [[nodiscard]] std::vector<std::byte> try_out(Stream& stream, const Plan& plan,
+                                               std::size_t batch) const {
+    const std::size_t count = std::max<std::size_t>(4096 / shape_.size, 1);
+    std::vector<float> noise(count * bytes_in_ / sizeof(float));
+    std::minstd_rand random;
+    for (float& value : noise) value = std::generate_canonical<float, 24>(random) - 0.5F;
+    const auto in = zeroed(stream, batch * bytes_in_);
+    const auto out = zeroed(stream, batch * bytes_out_);
+    stream.finish();
+    device_->copy_now(in->data(), std::as_bytes(std::span{noise}).data(), count * bytes_in_);
+    plan.run(stream, in->data(), out->data());
+    stream.finish();
+    std::vector<std::byte> results(count * bytes_out_);
+    device_->copy_now(results.data(), out->data(), results.size());
+    return results;
+  }
+
+  TransformShape shape_;
+  std::shared_ptr<Device> device_;
+  std::size_t bytes_in_ =
+      shape_.samples_in() * shape_.parts_in() * sizeof(float);  // Of one transform.
+  std::size_t bytes_out_ = shape_.samples_out() * shape_.parts_out() * sizeof(float);
+  std::map<std::size_t, std::unique_ptr<Plan>> plans_;  // By batch.
+  std::vector<std::byte> expected_;
+  std::size_t shortest_ = 0;
+  std::unique_ptr<Block> padded_in_;
+  std::unique_ptr<Block> padded_out_;
 };
 
 }  // namespace

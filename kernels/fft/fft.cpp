@@ -1,5 +1,6 @@
 #include "kernels/fft/fft.hpp"
 
+#include <bit>
 #include <numbers>
 #include <utility>
 
@@ -25,7 +26,7 @@ double weight(FftWindow window, double angle) {
 
 Numbers weights_of(const FftPlan& plan) {
   const auto size = static_cast<double>(plan.shape.size);
-  Numbers weights(plan.shape.samples_in());
+  Numbers weights(plan.shape.size);
   for (std::size_t k = 0; k < weights.size(); ++k) {
     weights[k] = weight(plan.window, 2 * std::numbers::pi * static_cast<double>(k) / size) /
                  (plan.shape.is_inverse() ? size : 1);
@@ -33,16 +34,27 @@ Numbers weights_of(const FftPlan& plan) {
   return weights;
 }
 
+// For some sizes cuFFT packs two real transforms into a complex one, so that each result depends
+// on its neighbour. For powers of two it does not; the others are computed as complex ones.
+TransformShape computed_as(TransformShape shape) {
+  using Kind = TransformShape::Kind;
+  if (!std::has_single_bit(shape.size))
+    shape.kind = shape.is_inverse() ? Kind::kInverse : Kind::kForward;
+  return shape;
+}
+
 class Fft final : public SeriesOperation {
  public:
   Fft(const FftPlan& plan, const std::shared_ptr<Device>& device, Stream& stream)
       : plan_{plan},
+        computed_{computed_as(plan.shape)},
         transforms_{device->backend() == Backend::kCuda
-                        ? make_cufft_transforms(plan.shape, device, stream)
-                        : make_host_transforms(plan.shape)},
+                        ? make_cufft_transforms(computed_, device, stream)
+                        : make_host_transforms(computed_)},
         weight_space_{device},
         weights_{weight_space_.fill(stream, weights_of(plan), 1)},
         frames_{device},
+        whole_{device},
         history_{device} {
     load_jobs<Gathering, Framing>(stream);
   }
@@ -74,26 +86,42 @@ class Fft final : public SeriesOperation {
     const TransformShape& shape = plan_.shape;
     const std::size_t count = frames * from.now.channels;
     const auto* in = reinterpret_cast<const float*>(from.now.data);
-    const bool as_it_lies = first == 0 && hop == shape.size && from.now.channels == 1 &&
+    const bool as_asked = computed_.kind == shape.kind;
+    const bool as_it_lies = as_asked && first == 0 && hop == shape.size && from.now.channels == 1 &&
                             plan_.window == FftWindow::kNone && !shape.is_inverse() &&
                             from.now.is_plain(Transforms::kAlignment);
     if (!as_it_lies) {
-      const std::size_t samples = count * shape.samples_in();
-      auto* framed = frames_.reserve<float>(stream, samples * shape.parts_in());
+      const std::size_t samples = count * computed_.samples_in();
+      auto* framed = frames_.reserve<float>(stream, samples * computed_.parts_in());
       for_each(
           stream, samples,
-          Framing{from, first, hop, shape.samples_in(), shape.parts_out() == 1 ? shape.size : 0,
-                  weights_, framed, shape.parts_in()});
+          Framing{from, first, hop, computed_.samples_in(), shape.parts_out() == 1 ? shape.size : 0,
+                  weights_, framed, computed_.parts_in()});
       in = framed;
     }
-    transforms_->run(stream, in, reinterpret_cast<float*>(out), count);
+    auto* results = reinterpret_cast<float*>(out);
+    if (as_asked) {
+      transforms_->run(stream, in, results, count);
+      return;
+    }
+    auto* whole = whole_.reserve<float>(stream, 2 * count * shape.size);
+    transforms_->run(stream, in, whole, count);
+    const Series wanted{reinterpret_cast<const std::uint8_t*>(whole),
+                        {.parts = 2},
+                        count,
+                        shape.samples_out(),
+                        2 * sizeof(float) * shape.size,
+                        2 * sizeof(float)};
+    for_each(stream, count * wanted.channels, Gathering{{wanted}, 0, results, shape.parts_out()});
   }
 
   FftPlan plan_;
+  TransformShape computed_;
   std::unique_ptr<Transforms> transforms_;
   Workspace weight_space_;
   const float* weights_;
   Workspace frames_;
+  Workspace whole_;  // Complex results, of which only a part is wanted.
   History history_;
 };
 

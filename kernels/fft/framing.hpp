@@ -10,12 +10,15 @@ struct Framing {
     const std::size_t row = index / length;
     const std::size_t k = index - row * length;
     const std::size_t frame = row / from.now.channels;
-    const std::int64_t item = first + static_cast<std::int64_t>(frame * hop + k);
-    for (int part = 0; part < parts; ++part) {
-      const bool ignored = part == 1 && real_size != 0 && (k == 0 || 2 * k == real_size);
-      to[index * parts + part] =
-          ignored ? 0 : from.value(item, row - frame * from.now.channels, part) * weights[k];
-    }
+    const bool mirrored = real_size != 0 && 2 * k > real_size;
+    const std::int64_t item =
+        first + static_cast<std::int64_t>(frame * hop + (mirrored ? real_size - k : k));
+    const std::size_t channel = row - frame * from.now.channels;
+    to[index * parts] = from.value(item, channel, 0) * weights[k];
+    if (parts == 1) return;
+    const bool ignored = real_size != 0 && (k == 0 || 2 * k == real_size);
+    const float imaginary = ignored ? 0 : from.value(item, channel, 1) * weights[k];
+    to[index * parts + 1] = mirrored ? -imaginary : imaginary;
   }
 
   Window from;
@@ -23,6 +26,7 @@ struct Framing {
   std::size_t hop = 1;
   std::size_t length = 1;
   /// Not 0 for half a spectrum of so many real samples, whose ends can have no imaginary part.
+  /// A longer `length` adds the other half.
   std::size_t real_size = 0;
   const float* weights = nullptr;
   float* to = nullptr;
