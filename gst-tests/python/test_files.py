@@ -13,7 +13,8 @@ from pathlib import Path
 import gstcudachunk
 import numpy as np
 import pytest
-from pipelines import arrays, eventually, launch, noise, pictures
+from gi.repository import Gst
+from pipelines import PATIENCE, arrays, eventually, launch, noise, pictures
 
 pytestmark = pytest.mark.usefixtures("host")
 
@@ -147,6 +148,14 @@ def test_auto_asks_the_launcher(monkeypatch, variables, first):
     np.save("in", np.arange(8))
     (items,) = arrays("cudachunkfilesrc location=in.npy shard=auto")
     assert items.tolist() == list(range(first, first + 2 if variables else 8))
+
+
+def test_a_slurm_script_without_srun_is_warned(monkeypatch):
+    monkeypatch.setenv("SLURM_PROCID", "0")
+    monkeypatch.setenv("SLURM_NTASKS", "4")
+    np.save("in", np.arange(8))
+    with pytest.warns(gstcudachunk.PipelineWarning, match="only shard 0 of 4"):
+        arrays("cudachunkfilesrc location=in.npy shard=auto")
 
 
 @pytest.fixture
@@ -302,3 +311,71 @@ def test_a_muxer_may_rewrite_its_header():
         "queue ! filesink location=stock t. ! queue ! cudachunkfilesink location=ours"
     )
     assert Path("ours").read_bytes() == Path("stock").read_bytes()
+
+
+def test_a_parser_may_follow_the_source():
+    assert not launch("audiotestsrc num-buffers=9 ! wavenc ! filesink location=in.wav")
+    assert copy("in.wav", "wavparse ! " + UP_AND_DOWN) is None
+    assert np.array_equal(
+        np.load("out.npy"), np.concatenate(arrays("audiotestsrc num-buffers=9"))[:, 0]
+    )
+
+
+@pytest.mark.parametrize(
+    ("sink", "text"),
+    [("absent/out", "No such file"), ("absent/%d", "No such file"), ("out", "Put %d")],
+)
+def test_a_wrong_location_is_found_before_any_output(sink, text):
+    np.save("in", noise(9))
+    pipeline = Gst.parse_launch(
+        f"cudachunkfilesrc location=in.npy shard=1/2 ! cudachunkfilesink location={sink}"
+    )
+    pipeline.set_state(Gst.State.PAUSED)  # Nothing is rendered in this state.
+    error = pipeline.get_bus().timed_pop_filtered(PATIENCE * Gst.SECOND, Gst.MessageType.ERROR)
+    pipeline.set_state(Gst.State.NULL)
+    assert text in error.parse_error()[0].message
+
+
+def test_segments_of_results_are_appended():
+    np.save("in", np.arange(100, dtype="f4"))
+    pipeline = Gst.parse_launch(
+        "cudachunkfilesrc location=in.npy ! cudaupload ! cudachunkreduce op=min ! cudadownload ! "
+        "cudachunkfilesink location=out.npy"
+    )
+    pipeline.set_state(Gst.State.PAUSED)
+    pipeline.get_state(PATIENCE * Gst.SECOND)
+    flags = Gst.SeekFlags
+    for start, how in [(4, flags.FLUSH | flags.SEGMENT), (80, flags.SEGMENT), (160, flags.NONE)]:
+        pipeline.seek(
+            1, Gst.Format.BYTES, how, Gst.SeekType.SET, start, Gst.SeekType.SET, start + 8
+        )
+        pipeline.set_state(Gst.State.PLAYING)
+        ends = Gst.MessageType.SEGMENT_DONE | Gst.MessageType.EOS
+        assert pipeline.get_bus().timed_pop_filtered(PATIENCE * Gst.SECOND, ends)
+    pipeline.set_state(Gst.State.NULL)
+    assert np.load("out.npy").tolist() == [1, 20, 40]
+
+
+def test_a_shard_counts_its_batches_from_its_place():
+    Path("in").write_bytes(bytes(8 * 16))
+    frames = "video/x-raw,format=GRAY8,width=4,height=4,framerate=1/1"
+    chain = f"{frames} ! cudaupload ! cudachunktensor batch=2 ! cudachunkmap expr=i ! cudadownload"
+    assert copy("in shard=1/2", chain, "out%d.npy") is None
+    assert np.load("out1.npy").ravel().tolist() == list(range(64, 128))
+
+
+@pytest.mark.parametrize("length", [9, 12])
+def test_zipped_shards_must_start_together(length):
+    np.save("a", np.arange(9))
+    np.save("b", np.arange(length))
+    error = launch(
+        "cudachunkzip name=z expr=a+b shortest=true ! cudadownload ! "
+        "cudachunkfilesink location=out%d.npy "
+        "cudachunkfilesrc location=a.npy shard=1/3 ! cudaupload ! z. "
+        "cudachunkfilesrc location=b.npy shard=1/3 ! cudaupload ! z."
+    )
+    if length == 9:
+        assert np.load("out1.npy").tolist() == [6, 8, 10]
+    else:
+        assert "the same shard, length and dims" in error
+        assert not os.path.exists("out1.npy")

@@ -108,6 +108,12 @@ bool mentions(const GstCaps* caps, const char* media) {
   return false;
 }
 
+bool is_raw(const GstCaps* caps) {
+  return caps != nullptr && gst_caps_is_fixed(caps) &&
+         (mentions(caps, kTensorMedia) || mentions(caps, kNnstreamerMedia) ||
+          mentions(caps, kAudioMedia) || mentions(caps, kVideoMedia));
+}
+
 std::string to_string(const GstCaps* caps) { return StringPtr{gst_caps_to_string(caps)}.get(); }
 
 }  // namespace cudachunk

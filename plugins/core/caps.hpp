@@ -71,6 +71,9 @@ template <std::same_as<CapsPtr>... Others>
 /// Whether any structure has this media type.
 [[nodiscard]] bool mentions(const GstCaps* caps, const char* media);
 
+/// Whether the caps are fixed, and of tensors, raw audio or raw video. They may be null.
+[[nodiscard]] bool is_raw(const GstCaps* caps);
+
 [[nodiscard]] std::string to_string(const GstCaps* caps);
 
 }  // namespace cudachunk

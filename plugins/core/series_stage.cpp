@@ -16,10 +16,6 @@ namespace {
 // A short hop can make a thousand times its input, which then leaves in parts of this size.
 constexpr std::size_t kPartBytes = std::size_t{64} << 20;
 
-std::uint64_t divide_up(std::uint64_t value, std::uint64_t divisor) {
-  return value / divisor + (value % divisor != 0 ? 1 : 0);
-}
-
 }  // namespace
 
 CapsPtr SeriesStage::sink_caps() { return series_caps(); }
@@ -157,13 +153,11 @@ bool SeriesStage::stream_event(EventPtr event) {
 // Places in the input become places in the output.
 EventPtr SeriesStage::follow(EventPtr event) const {
   if (!input_caps_) return event;
-  if (auto shard = Shard::from_event(event.get())) {
-    shard->first = divide_up(shard->first, cadence_.step);
-    return shard->to_event();
-  }
-  return convert_byte_segment(std::move(event), [&](std::uint64_t bytes) {
-    return divide_up(bytes / layout_.item_stride, cadence_.step) * output_bytes_;
-  });
+  return convert_byte_segment(
+      Shard::follow(std::move(event), cadence_.step), [&](std::uint64_t bytes) {
+        return gst_util_uint64_scale_ceil(bytes / layout_.item_stride, 1, cadence_.step) *
+               output_bytes_;
+      });
 }
 
 bool SeriesStage::query(GstPad* pad, GstQuery* query) {

@@ -36,6 +36,13 @@ EventPtr Shard::to_event() const {
                         G_TYPE_UINT64, first, nullptr))};
 }
 
+EventPtr Shard::follow(EventPtr event, std::uint64_t step) {
+  auto shard = from_event(event.get());
+  if (!shard) return event;
+  shard->first = gst_util_uint64_scale_ceil(shard->first, 1, step);
+  return shard->to_event();
+}
+
 std::optional<Cutting> ask_cutting(GstPad* src_pad) {
   const QueryPtr query = ask(src_pad, kCutting);
   Cutting cutting{};

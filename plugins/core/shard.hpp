@@ -14,6 +14,9 @@ struct Shard {
   [[nodiscard]] static std::optional<Shard> from_event(GstEvent* event);
   [[nodiscard]] EventPtr to_event() const;
 
+  /// Any event, after a stage that makes one item of `step`.
+  [[nodiscard]] static EventPtr follow(EventPtr event, std::uint64_t step);
+
   unsigned index = 0;
   unsigned count = 1;
   std::uint64_t first = 0;  ///< The number of its first item in the whole stream.

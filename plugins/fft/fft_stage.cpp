@@ -9,8 +9,8 @@
 namespace cudachunk {
 
 namespace kernels {
-// Beside the enumeration, where PropertyType looks for it.
-static GType enum_type(FftWindow /*tag*/) {
+inline namespace {  // Beside the enumeration, where PropertyType looks for it.
+GType enum_type(FftWindow /*tag*/) {
   static constexpr std::array<GEnumValue, 5> kWindows{{
       {static_cast<int>(FftWindow::kNone), "Rectangular", "none"},
       {static_cast<int>(FftWindow::kHann), "Hann", "hann"},
@@ -21,6 +21,7 @@ static GType enum_type(FftWindow /*tag*/) {
   static const GType type = g_enum_register_static("GstCudaChunkFftWindow", kWindows.data());
   return type;
 }
+}  // namespace
 }  // namespace kernels
 
 namespace {

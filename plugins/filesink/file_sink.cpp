@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "plugins/core/caps.hpp"
 #include "plugins/core/derived_type.hpp"
 #include "plugins/core/frame_times.hpp"
 #include "plugins/core/shard.hpp"
@@ -99,9 +100,13 @@ class FileSink : Immovable, public Configurable<FileSinkSettings> {
         g_str_has_suffix(StringPtr{g_ascii_strdown(location_.c_str(), -1)}.get(), ".npy") != FALSE;
     shard_ = {};
     origin_.reset();
+    if (name_for(location_, {}) == name_for(location_, {.index = 1})) try_out();
     watch_.emplace(GST_ELEMENT(base_));
     return TRUE;
   }
+
+  // A job may work for hours before its first output, which is too late to find a wrong path.
+  void try_out() const { const Draft draft{name_for(location_, shard_)}; }
 
   gboolean stop() {
     output_.reset();
@@ -118,7 +123,12 @@ class FileSink : Immovable, public Configurable<FileSinkSettings> {
   }
 
   gboolean event(GstEvent* event) {
-    if (const auto shard = Shard::from_event(event)) shard_ = *shard;
+    if (const auto shard = Shard::from_event(event)) {
+      const EventPtr owned{event};
+      shard_ = *shard;
+      try_out();
+      return TRUE;
+    }
     const GstEventType type = GST_EVENT_TYPE(event);
     if (type == GST_EVENT_FLUSH_STOP) output_.reset();  // As with filesink, the file starts again.
     if (type == GST_EVENT_FLUSH_STOP || type == GST_EVENT_STREAM_START) origin_.reset();
@@ -130,7 +140,7 @@ class FileSink : Immovable, public Configurable<FileSinkSettings> {
   void follow(GstEvent* event) {
     const GstSegment* segment = nullptr;
     gst_event_parse_segment(event, &segment);
-    const bool in_bytes = segment->format == GST_FORMAT_BYTES;
+    const bool in_bytes = segment->format == GST_FORMAT_BYTES && !is_raw(caps_.get());
     const std::uint64_t size = output_ ? output_->size : 0;
     if (!origin_) origin_ = in_bytes ? segment->start - size : 0;
     if (output_) output_->place = in_bytes ? std::min(segment->start - *origin_, size) : size;
@@ -138,13 +148,14 @@ class FileSink : Immovable, public Configurable<FileSinkSettings> {
 
   Output& output(bool batches) {
     if (!output_) output_ = std::make_unique<Output>(name_for(location_, shard_));
-    if (is_npy_ && (std::exchange(caps_are_new_, false) || !output_->array)) {
+    Output& to = *output_;
+    if (is_npy_ && (std::exchange(caps_are_new_, false) || !to.array)) {
       const NpyArray array{caps_.get(), batches};
-      if (output_->array) output_->array->check_followed_by(array);
-      output_->array = array;
-      output_->header_bytes = array.header(0).size();
+      if (to.array) to.array->check_followed_by(array);
+      to.array = array;
+      to.header_bytes = array.header(0).size();
     }
-    return *output_;
+    return to;
   }
 
   GstFlowReturn render(GstBuffer* buffer) {

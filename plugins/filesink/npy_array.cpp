@@ -17,10 +17,7 @@ namespace {
 }
 
 Format format_of(const GstCaps* caps) {
-  if (caps == nullptr || !(mentions(caps, kTensorMedia) || mentions(caps, kNnstreamerMedia) ||
-                           mentions(caps, kAudioMedia) || mentions(caps, kVideoMedia))) {
-    refuse("bytes without a type", "Give them tensor/strided caps");
-  }
+  if (!is_raw(caps)) refuse("bytes without a type", "Give them tensor/strided caps");
   return parse_format(caps);
 }
 

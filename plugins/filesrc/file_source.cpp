@@ -80,13 +80,9 @@ class FileSource : Immovable, public Configurable<FileSourceSettings> {
     const auto cutting = ask_cutting(base_->srcpad);
     if (cutting) units.chunk = cutting->chunk_bytes;
     const CapsPtr wanted{gst_pad_peer_query_caps(base_->srcpad, nullptr)};
-    const auto fixes = [&](const char* media) {
-      return gst_caps_is_fixed(wanted.get()) && mentions(wanted.get(), media);
-    };
     if (const auto& own = file_->format()) {
       units.item = own->item_bytes();
-    } else if (fixes(kTensorMedia) || fixes(kNnstreamerMedia) || fixes(kAudioMedia) ||
-               fixes(kVideoMedia)) {
+    } else if (is_raw(wanted.get())) {
       const Format format = parse_format(wanted.get());
       units.item = unit_bytes(format);
       units.framed = is_framed(format);
@@ -111,6 +107,13 @@ class FileSource : Immovable, public Configurable<FileSourceSettings> {
                           " is out of range. Use 1 to 64, or 0 for automatic."};
     }
     const Rank rank = Rank::parse(shard);
+    if (rank.may_be_alone) {
+      GST_ELEMENT_WARNING(
+          base_, LIBRARY, SETTINGS,
+          ("This reads only shard 0 of %u, but srun does not seem to have started the others.",
+           rank.count),
+          (nullptr));
+    }
     file_ = std::make_unique<InputFile>(location);
     const Units units = ask_downstream();
     if (!units.item && rank.count > 1) {

@@ -51,10 +51,10 @@ Rank from_environment() {
                           " and " + launcher.count + '=' + count +
                           ", which is no rank. Set shard=K/N."};
     }
-    for (const char* name : {launcher.local, "SLURM_LOCALID"}) {
-      if (const char* local = g_getenv(name))
-        return {rank->index, rank->count, number_in(local).value_or(rank->index)};
-    }
+    const char* local =
+        g_getenv(g_getenv(launcher.local) != nullptr ? launcher.local : "SLURM_LOCALID");
+    if (local != nullptr) rank->local = number_in(local).value_or(rank->index);
+    rank->may_be_alone = &launcher == &kLaunchers.back() && rank->index == 0 && rank->count > 1;
     return *rank;
   }
   return {};

@@ -94,7 +94,8 @@ CapsPtr Mapper::output_for(GstCaps* caps) {
 // The caps alone do not tell which GPU to compile for.
 void Mapper::prepare(Lane& lane) {
   lane.finish();  // The earlier kernel may still be running.
-  const kernels::MapPlan& plan = plan_.value();
+  if (!plan_) throw std::logic_error{"A chunk came before its caps"};
+  const kernels::MapPlan& plan = *plan_;
   map_.reset();
   map_ = std::make_unique<kernels::Map>(plan, arrays_.on_device(plan.program, lane.device()),
                                         *lane.device(), compile_cached);

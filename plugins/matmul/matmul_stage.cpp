@@ -10,8 +10,8 @@
 namespace cudachunk {
 
 namespace kernels {
-// Beside the enumeration, where PropertyType looks for it.
-static GType enum_type(Precision /*tag*/) {
+inline namespace {  // Beside the enumeration, where PropertyType looks for it.
+GType enum_type(Precision /*tag*/) {
   static constexpr std::array<GEnumValue, 3> kPrecisions{{
       {static_cast<int>(Precision::kFloat32), "Full float32", "float32"},
       {static_cast<int>(Precision::kTf32), "Factors may be rounded to 11 bits, for tensor cores",
@@ -21,6 +21,7 @@ static GType enum_type(Precision /*tag*/) {
   static const GType type = g_enum_register_static("GstCudaChunkPrecision", kPrecisions.data());
   return type;
 }
+}  // namespace
 }  // namespace kernels
 
 namespace {

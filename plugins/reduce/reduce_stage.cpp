@@ -9,8 +9,8 @@
 namespace cudachunk {
 
 namespace kernels {
-// Beside the enumeration, where PropertyType looks for it.
-static GType enum_type(Reduction /*tag*/) {
+inline namespace {  // Beside the enumeration, where PropertyType looks for it.
+GType enum_type(Reduction /*tag*/) {
   static constexpr std::array<GEnumValue, 6> kReductions{{
       {static_cast<int>(Reduction::kSum), "Sum", "sum"},
       {static_cast<int>(Reduction::kMean), "Mean", "mean"},
@@ -22,6 +22,7 @@ static GType enum_type(Reduction /*tag*/) {
   static const GType type = g_enum_register_static("GstCudaChunkReduction", kReductions.data());
   return type;
 }
+}  // namespace
 }  // namespace kernels
 
 namespace {

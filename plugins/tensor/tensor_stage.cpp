@@ -10,6 +10,7 @@
 #include "plugins/core/item.hpp"
 #include "plugins/core/metadata.hpp"
 #include "plugins/core/negotiation.hpp"
+#include "plugins/core/shard.hpp"
 #include "plugins/tensor/tensor_settings.hpp"
 
 namespace cudachunk {
@@ -161,7 +162,7 @@ class Tensor final : public DeviceStage, public Configurable<TensorSettings> {
   // Other events, such as a parser's frequent tags, overtake the frames that wait.
   bool stream_event(EventPtr event) override {
     if (ends_run(event.get())) drain();
-    return DeviceStage::stream_event(std::move(event));
+    return DeviceStage::stream_event(Shard::follow(std::move(event), settings_.batch));
   }
 
   bool query(GstPad* pad, GstQuery* query) override {

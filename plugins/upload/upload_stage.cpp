@@ -82,6 +82,7 @@ class Upload final : public Stage, public Configurable<UploadSettings> {
 
   void stop() noexcept override {
     caps_.reset();
+    early_shard_.reset();
     large_reads_.reset();
     source_since_.reset();
     path_ = Path::kFeeder;
@@ -174,9 +175,15 @@ class Upload final : public Stage, public Configurable<UploadSettings> {
   bool stream_event(EventPtr event) override {
     const GstEventType type = GST_EVENT_TYPE(event.get());
     drain();
-    const bool follows_caps =
-        type == GST_EVENT_SEGMENT || type == GST_EVENT_EOS || Shard::from_event(event.get());
-    if (!caps_ && follows_caps) assume_untyped();
+    // Stages need the caps to follow a shard, and a parser sends its own later.
+    if (!caps_ && Shard::from_event(event.get())) {
+      early_shard_ = std::move(event);
+      return true;
+    }
+    if (type == GST_EVENT_SEGMENT || type == GST_EVENT_EOS) {
+      if (!caps_) assume_untyped();
+      if (early_shard_) push_event(std::move(early_shard_));
+    }
     if (type == GST_EVENT_EOS) feeder_->refuse_stray_bytes("The input ended with");
     if (type == GST_EVENT_STREAM_START || type == GST_EVENT_SEGMENT) {
       feeder_->refuse_stray_bytes("A new segment began after");
@@ -232,6 +239,7 @@ class Upload final : public Stage, public Configurable<UploadSettings> {
   UploadSettings settings_;  // As they were at the start.
   CapsPtr caps_;             // Of the output.
   bool guessing_ = false;    // Nobody has said what the samples are.
+  EventPtr early_shard_;
   Format format_;
   Path path_ = Path::kFeeder;
   std::optional<nvcodec::Inlet> inlet_;  // These two serve Path::kAcross.

@@ -3,12 +3,14 @@
 #include <algorithm>
 #include <charconv>
 #include <list>
+#include <map>
 #include <mutex>
 
 #include "plugins/core/element_type.hpp"
 #include "plugins/core/log.hpp"
 #include "plugins/core/negotiation.hpp"
 #include "plugins/core/neighbours.hpp"
+#include "plugins/core/shard.hpp"
 #include "plugins/map/mapper.hpp"
 #include "plugins/zip/collector.hpp"
 #include "plugins/zip/lining_up.hpp"
@@ -93,6 +95,7 @@ class Zip final : public Mapper {
     step_ = {};
     collector_.stop();
     intakes_.clear();
+    starts_.clear();
     flushing_ = false;
     flush_stop_.reset();
     Mapper::stop();
@@ -120,6 +123,21 @@ class Zip final : public Mapper {
     return collector_.add(number_of(pad), std::move(buffer));
   }
 
+  void check_start(GstPad* pad, const Shard& shard) {
+    const CapsPtr caps{gst_pad_get_current_caps(pad)};
+    if (!caps) return;
+    const std::uint64_t start = shard.first * item_of(parse_format(caps.get())).samples;
+    const std::scoped_lock lock{starts_mutex_};
+    starts_[number_of(pad)] = start;
+    for (const auto& [number, other] : starts_) {
+      if (other == start) continue;
+      throw FormatError{"The shard of input " + name_of_input(number_of(pad)) +
+                        " starts at sample " + std::to_string(start) + ", but that of " +
+                        name_of_input(number) + " at " + std::to_string(other) +
+                        ". Give them the same shard, length and dims."};
+    }
+  }
+
   bool receive(GstPad* pad, EventPtr event) override {
     const GstEventType type = GST_EVENT_TYPE(event.get());
     if (pad == src_pad())
@@ -127,6 +145,7 @@ class Zip final : public Mapper {
     if (type == GST_EVENT_FLUSH_START || type == GST_EVENT_FLUSH_STOP) {
       flush(number_of(pad), std::move(event));
     } else if (GST_EVENT_IS_SERIALIZED(event.get())) {
+      if (const auto shard = Shard::from_event(event.get())) check_start(pad, *shard);
       collector_.add(number_of(pad), std::move(event));
     } else {
       return take(std::move(event));
@@ -289,6 +308,9 @@ class Zip final : public Mapper {
 
   Collector collector_;
   std::vector<unsigned> numbers_;  // Of the inputs, as they were at the start.
+
+  std::mutex starts_mutex_;
+  std::map<unsigned, std::uint64_t> starts_;  // The first sample of each input that is a shard.
 
   // The task's own.
   std::list<Intake> intakes_;  // Of the inputs after the lead.

@@ -104,9 +104,7 @@ std::optional<Format> format_of(const GstCaps* caps, GstBuffer* buffer) {
   if (caps == nullptr || gst_caps_is_any(caps)) return std::nullopt;
   if (!gst_caps_is_fixed(caps))
     throw FormatError{"A buffer's caps must be fixed. They are: " + to_string(caps)};
-  const auto is = [&](const char* media) { return mentions(caps, media); };
-  if (!is(kTensorMedia) && !is(kNnstreamerMedia) && !is(kAudioMedia) && !is(kVideoMedia))
-    return std::nullopt;
+  if (!is_raw(caps)) return std::nullopt;
   Format format = parse_format(caps);
   auto* video = std::get_if<GstVideoInfo>(&format);
   if (const GstVideoMeta* meta = gst_buffer_get_video_meta(buffer);
@@ -118,9 +116,9 @@ std::optional<Format> format_of(const GstCaps* caps, GstBuffer* buffer) {
 }
 
 Description describe(const std::optional<Format>& format, GstBuffer* buffer, std::size_t size) {
-  const Description bytes = dense(SampleType::kUint8, {static_cast<std::int64_t>(size)});
+  Description bytes = dense(SampleType::kUint8, {static_cast<std::int64_t>(size)});
   if (!format || size == 0) return bytes;
-  const Description array =
+  Description array =
       std::visit([&](const auto& media) { return as_array(media, buffer, size); }, *format)
           .value_or(bytes);
   if (!fits(*format, array, size)) {
