@@ -1,6 +1,7 @@
 // What python/test_files.py cannot see: seeks, queries, memory, and the threads under sanitizers.
 
 #include <filesystem>
+#include <thread>
 
 #include "gst-tests/support/fixture.hpp"
 #include "gst-tests/support/npy_file.hpp"
@@ -63,6 +64,39 @@ TEST_P(Files, SeeksAndQueriesCountTheBytesOfTheShardInWholeItems) {
   ASSERT_TRUE(seek(pipeline, 0));
   EXPECT_EQ(pipeline.outcome(), "");
   EXPECT_EQ(difference(files.read("out1"), doubled(shard)), "");
+}
+
+TEST_P(Files, MayStopAtAnyMomentAfterTheStart) {
+  const Scratch files;
+  Pipeline pipeline{"cudachunkfilesrc location=" + files.write("in", random_floats(1000)) +
+                        " ! cudaupload name=up ! cudadownload ! fakesink",
+                    probe};
+  const ObjectPtr<GstPad> pad{gst_element_get_static_pad(pipeline["up"], "sink")};
+  for (int round = 0; round < 500; ++round) {
+    ASSERT_NE(pipeline.set_state(GST_STATE_PLAYING), GST_STATE_CHANGE_FAILURE);
+    std::this_thread::sleep_for(round % 50 * 10us);
+    ASSERT_TRUE(pipeline.reach(GST_STATE_READY));
+    // What the source's thread sends if it is late.
+    EXPECT_FALSE(gst_pad_query(pad.get(), QueryPtr{gst_query_new_allocation(nullptr, TRUE)}.get()));
+  }
+}
+
+TEST_P(Files, ABranchThatReducesTheWholeStreamDoesNotHoldUpTheOthers) {
+  const Scratch files;
+  const Bytes input = bytes_of(std::vector<float>(100'000, 1));
+  const std::string sum =
+      " t. ! cudachunkreduce ! cudadownload ! cudachunkfilesink location=" + files.path("sum");
+  const std::string copy = " t. ! cudadownload ! cudachunkfilesink location=" + files.path("copy");
+  for (const std::string& branches : {sum + copy, copy + sum}) {
+    Pipeline pipeline{"cudachunkfilesrc location=" + files.write("in", input) +
+                          " ! cudaupload chunk-size=4000 ! tee name=t" + branches,
+                      probe};
+    pipeline.set_state(GST_STATE_PAUSED);
+    ASSERT_TRUE(pipeline.pop(GST_MESSAGE_ASYNC_DONE));
+    ASSERT_EQ(pipeline.run(), "");
+    EXPECT_THAT(values_of<float>(files.read("sum")), ElementsAre(100'000));
+    EXPECT_EQ(difference(files.read("copy"), input), "");
+  }
 }
 
 TEST_P(Files, ProgressreportReachesAHundredPercent) {

@@ -16,6 +16,8 @@ struct ElementInfo {
   const char* description;
   /// It has request pads, and the members `request_pad(name)` and `release_pad(pad)`.
   bool several_inputs = false;
+  /// It may take many chunks before it gives its first.
+  bool holds_back = false;
 };
 
 namespace detail {

@@ -25,6 +25,13 @@ namespace cudachunk {
 /// claims to take any memory, but only passes it by: it can work on system memory alone.
 [[nodiscard]] bool feeds_host_filter(GstPad* src_pad);
 
+/// Notes that elements of this class may take any amount of input before their first output.
+void mark_holding_back(GstElementClass* klass);
+
+/// Whether such an element lies between `sink_pad` and a fork. The other branch stops the fork
+/// once it has prerolled, so this one might never get the buffer that it needs to preroll.
+[[nodiscard]] bool may_starve_in_preroll(GstPad* sink_pad);
+
 /// Returns when what was pushed on `src_pad` has reached the sink of every branch. An error
 /// follows.
 void drain_every_branch(GstPad* src_pad);

@@ -38,7 +38,11 @@ void Stage::add_pad(GstPad* pad) {
     Stage& self = of(parent);
     return self.guarded(FALSE, [&]() -> gboolean { return self.receive(to, EventPtr{event}); });
   };
-  const GstPadQueryFunction on_query = [](GstPad* to, GstObject* parent, GstQuery* query) {
+  const GstPadQueryFunction on_query = [](GstPad* to, GstObject* parent,
+                                          GstQuery* query) -> gboolean {
+    // GStreamer lets queries into a stopped pad. A serialised one holds the stream lock, which
+    // deactivation waits for, so the stage cannot stop once the query is past this check.
+    if (GST_QUERY_IS_SERIALIZED(query) && !gst_pad_is_active(to)) return FALSE;
     Stage& self = of(parent);
     return self.guarded(FALSE, [&]() -> gboolean { return self.query(to, query); });
   };

@@ -39,9 +39,12 @@ struct FftSettings {
 
 class Fft final : public SeriesStage, public Configurable<FftSettings> {
  public:
-  static constexpr ElementInfo kInfo{"GstCudaChunkFft", "CUDA chunk FFT",
+  static constexpr ElementInfo kInfo{"GstCudaChunkFft",
+                                     "CUDA chunk FFT",
                                      "Filter/Converter/Hardware",
-                                     "Batched Fourier transforms, on the GPU"};
+                                     "Batched Fourier transforms, on the GPU",
+                                     false,
+                                     true};
 
   static Properties properties() {
     constexpr auto kAtStart = Mutability::kAtStart;

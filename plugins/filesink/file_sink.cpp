@@ -8,6 +8,7 @@
 #include "plugins/core/caps.hpp"
 #include "plugins/core/derived_type.hpp"
 #include "plugins/core/frame_times.hpp"
+#include "plugins/core/neighbours.hpp"
 #include "plugins/core/shard.hpp"
 #include "plugins/filesink/draft.hpp"
 #include "plugins/filesink/error_watch.hpp"
@@ -67,6 +68,10 @@ class FileSink : Immovable, public Configurable<FileSinkSettings> {
     gst_element_class_add_pad_template(
         GST_ELEMENT_CLASS(klass),
         gst_pad_template_new("sink", GST_PAD_SINK, GST_PAD_ALWAYS, GST_CAPS_ANY));
+    GST_ELEMENT_CLASS(klass)->change_state = [](GstElement* element, GstStateChange transition) {
+      return Type::call<&FileSink::change_state, GST_STATE_CHANGE_FAILURE>(GST_BASE_SINK(element),
+                                                                           transition);
+    };
     klass->start = Type::call<&FileSink::start, FALSE>;
     klass->stop = Type::call<&FileSink::stop, FALSE>;
     klass->set_caps = Type::call<&FileSink::set_caps, FALSE>;
@@ -92,6 +97,21 @@ class FileSink : Immovable, public Configurable<FileSinkSettings> {
     std::uint64_t size = 0;  // Of the data, as is the next.
     std::uint64_t place = 0;
   };
+
+  GstStateChangeReturn change_state(GstStateChange transition) {
+    if (transition == GST_STATE_CHANGE_READY_TO_PAUSED && gst_base_sink_is_async_enabled(base_) &&
+        may_starve_in_preroll(base_->sinkpad)) {
+      gst_base_sink_set_async_enabled(base_, FALSE);
+      skips_preroll_ = true;
+    }
+    const GstStateChangeReturn result =
+        GST_ELEMENT_CLASS(Type::parent_class())->change_state(GST_ELEMENT(base_), transition);
+    if (transition == GST_STATE_CHANGE_PAUSED_TO_READY) {
+      if (std::exchange(skips_preroll_, false)) gst_base_sink_set_async_enabled(base_, TRUE);
+      output_.reset();  // The base class calls stop() only on the way to NULL.
+    }
+    return result;
+  }
 
   gboolean start() {
     location_ = settings().location;
@@ -201,6 +221,7 @@ class FileSink : Immovable, public Configurable<FileSinkSettings> {
   GstBaseSink* base_;
   std::string location_;  // As it was at the start.
   bool is_npy_ = false;
+  bool skips_preroll_ = false;  // It was not the user who turned `async` off.
   Shard shard_;
   CapsPtr caps_;
   bool caps_are_new_ = false;

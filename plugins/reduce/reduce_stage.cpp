@@ -39,8 +39,12 @@ struct ReduceSettings {
 class Reduce final : public SeriesStage, public Configurable<ReduceSettings> {
  public:
   static constexpr ElementInfo kInfo{
-      "GstCudaChunkReduce", "CUDA chunk reduce", "Filter/Analyzer/Hardware",
-      "Sums, averages or finds the extremes of groups of items, on the GPU"};
+      "GstCudaChunkReduce",
+      "CUDA chunk reduce",
+      "Filter/Analyzer/Hardware",
+      "Sums, averages or finds the extremes of groups of items, on the GPU",
+      false,
+      true};
 
   static Properties properties() {
     return {{"op", &Settings::op, Mutability::kAtStart,

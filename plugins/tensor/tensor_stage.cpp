@@ -26,8 +26,12 @@ bool is_rgb_or_gray(const GstVideoFormatInfo& format) {
 class Tensor final : public DeviceStage, public Configurable<TensorSettings> {
  public:
   static constexpr ElementInfo kInfo{
-      "GstCudaChunkTensor", "CUDA chunk tensor", "Filter/Converter/Video/Hardware",
-      "Turns video frames into normalised batches for a model, on the GPU"};
+      "GstCudaChunkTensor",
+      "CUDA chunk tensor",
+      "Filter/Converter/Video/Hardware",
+      "Turns video frames into normalised batches for a model, on the GPU",
+      false,
+      true};
 
   static Properties properties() { return Settings::properties(); }
   static CapsPtr sink_caps() {
