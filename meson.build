@@ -5,6 +5,25 @@ project('gst-cudachunk', 'cpp',
   default_options: ['cpp_std=c++20', 'warning_level=3', 'buildtype=debugoptimized'],
 )
 
+# Each is cudachunkNAME, from plugins/elements/NAME and, if it has an operation of its own,
+# kernels/operations/NAME.
+elements = [
+  'download',
+  'fft',
+  'filesink',
+  'filesrc',
+  'fir',
+  'kernel',
+  'map',
+  'matmul',
+  'reduce',
+  'scale',
+  'tensor',
+  'upload',
+  'zip',
+]
+
+fs = import('fs')
 cxx = meson.get_compiler('cpp')
 root = include_directories('.')
 
@@ -47,15 +66,33 @@ configure_file(output: 'config.hpp', configuration: config)
 
 subdir('plugins')
 
+# The library of the build folder is for this machine alone, so another one is installed.
+if install_archs != cuda_archs
+  shared_library('gstcudachunk-1.0', compile_cuda_to_install.process(cuda_sources),
+    kwargs: library_options,
+    install: true,
+  )
+endif
+
 install_subdir('examples', install_dir: get_option('datadir') / 'gst-cudachunk', exclude_files: 'meson.build')
 
 gtest = dependency('gmock', required: get_option('tests'), include_type: 'system')
 gst_check = dependency('gstreamer-check-1.0', required: get_option('tests'), include_type: 'system')
 json = dependency('nlohmann_json', required: get_option('tests'), include_type: 'system')
+example_targets = []
+test_targets = []
 if gtest.found() and gst_check.found() and json.found()
   tsan_glib = get_option('b_sanitize') == 'thread' ? files('gst-tests/support/tsan_glib.cpp') : []
   subdir('examples')
   subdir('gst-tests')
 endif
 
+# ./dev builds no more of these than it needs.
+alias_target('with-plugins', plugin_targets)
+alias_target('with-examples', plugin_targets, example_targets)
+alias_target('with-tests', plugin_targets, example_targets, test_targets)
+
 summary('CUDA back end', nvcc.found() ? 'sm_' + ', sm_'.join(cuda_archs) : 'no (host only)')
+if install_archs != cuda_archs
+  summary('When installed', 'sm_' + ', sm_'.join(install_archs))
+endif

@@ -1,16 +1,16 @@
 gst_app = dependency('gstreamer-app-1.0', include_type: 'system')
 
 foreach name : ['demo', 'embed']
-  executable(name, name + '.cpp', tsan_glib, dependencies: [gst_app, dependency('threads')])
+  example_targets += executable(name, name + '.cpp', tsan_glib, dependencies: [gst_app, dependency('threads')])
 endforeach
 foreach name : ['launch-lines', 'blur.cu', 'diffuse.cu', 'batches.py', 'jobs', 'make_inputs.py', 'draw_spectra.py']
-  configure_file(input: name, output: name, copy: true)
+  example_targets += fs.copyfile(name)
 endforeach
 
 # For the tests and the linter. Its own Makefile builds it as an outside project would.
 if nvcc.found()
   add_languages('c', native: false)
-  shared_module('gstcudainvert', 'own-element/invert.c', compile_cuda.process('own-element/invert_kernel.cu'),
+  example_targets += shared_module('gstcudainvert', 'own-element/invert.c', compile_cuda.process('own-element/invert_kernel.cu'),
     include_directories: public,
     link_with: libgstcudachunk,
     dependencies: [dependency('gstreamer-base-1.0', include_type: 'system'), cudart],

@@ -7,7 +7,7 @@
 #include <iostream>
 #include <stdexcept>
 
-#include "gst-tests/support/busy_stage.hpp"
+#include "gst-tests/support/device/busy_stage.hpp"
 #include "gst-tests/support/pipeline.hpp"
 #include "gst-tests/support/reference.hpp"
 #include "gst-tests/support/source.hpp"

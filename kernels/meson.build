@@ -1,47 +1,54 @@
 kernel_sources = files(
-  'custom/custom.cpp',
   'expression/functions.cpp',
   'expression/operations.cpp',
   'expression/program.cpp',
   'expression/syntax.cpp',
   'expression/tokens.cpp',
   'expression/translate.cpp',
-  'fft/cufft_transforms.cpp',
-  'fft/fft.cpp',
-  'fft/host_transforms.cpp',
-  'fir/fir.cpp',
+  'formats/npy/array.cpp',
+  'formats/npy/header.cpp',
   'jit/compiler.cpp',
   'jit/nvrtc.cpp',
-  'map/interpreter.cpp',
-  'map/map.cpp',
-  'map/plan.cpp',
-  'map/source.cpp',
-  'matmul/cublas_product.cpp',
-  'matmul/matmul.cpp',
-  'npy/array.cpp',
-  'npy/header.cpp',
-  'reduce/reduce.cpp',
+  'layout.cpp',
   'runtime/access_log.cpp',
   'runtime/block_pool.cpp',
-  'runtime/copy_crew.cpp',
+  'runtime/cuda/toolkit_library.cpp',
   'runtime/device.cpp',
-  'runtime/device_clock.cpp',
   'runtime/fence.cpp',
-  'runtime/host_device.cpp',
-  'runtime/processors.cpp',
-  'runtime/profiler_range.cpp',
-  'runtime/streaming_copy.cpp',
-  'runtime/toolkit_library.cpp',
+  'runtime/host/copy_threads.cpp',
+  'runtime/host/device.cpp',
+  'runtime/host/processors.cpp',
+  'runtime/host/streaming_copy.cpp',
+  'runtime/lane.cpp',
+  'runtime/log.cpp',
+  'runtime/timing/device_clock.cpp',
+  'runtime/timing/profiler_range.cpp',
+  'runtime/timing/progress.cpp',
+  'runtime/timing/stopwatch.cpp',
+  'runtime/timing/timeline.cpp',
   'runtime/watcher.cpp',
   'sample_type.cpp',
-  'scale/scale.cpp',
-  'series/workspace.cpp',
-  'tensor/normalise.cpp',
 )
+cuda_sources = []
+
+subdir('operations/common')
+foreach name : elements
+  if fs.is_dir('operations' / name)
+    subdir('operations' / name)
+  endif
+endforeach
 
 # The headers that NVRTC needs, as pairs of string literals.
 kernel_sources += custom_target('shared_headers.inc',
-  input: ['custom/chunk.hpp', 'custom/samples.cuh', 'encoding.hpp', 'freestanding.hpp', 'map/loops.cuh', 'map/run.hpp', 'numeric.hpp'],
+  input: [
+    'encoding.hpp',
+    'freestanding.hpp',
+    'numeric.hpp',
+    'operations/kernel/chunk.hpp',
+    'operations/kernel/samples.cuh',
+    'operations/map/loops.cuh',
+    'operations/map/run.hpp',
+  ],
   output: 'shared_headers.inc',
   command: [find_program('jit/embed'), '@INPUT@'],
   capture: true,
@@ -49,6 +56,7 @@ kernel_sources += custom_target('shared_headers.inc',
 kernel_deps = [dependency('threads'), dependency('dl')]
 cuda_libdir = '/usr/local/cuda/lib64'
 cuda_archs = []
+install_archs = []
 have_nvtx = false
 have_cufft = false
 have_cublas = false
@@ -79,43 +87,56 @@ if nvcc.found()
   have_cufft = cxx.has_header('cufft.h', args: cuda_includes)
   have_cublas = cxx.has_header('cublasLt.h', args: cuda_includes)
 
-  cuda_archs = get_option('cuda-archs')
-  if cuda_archs.length() == 0
-    known = run_command(nvcc, '--list-gpu-code', check: true).stdout().split()
-    # Machine code also runs on later minor versions, so these cover sm_75 to sm_121.
-    foreach arch : ['75', '80', '86', '89', '90', '100', '110', '120']
-      if 'sm_' + arch in known
+  known = run_command(nvcc, '--list-gpu-code', check: true).stdout().split()
+  # Machine code also runs on later minor versions, so these cover sm_75 to sm_121.
+  foreach arch : ['75', '80', '86', '89', '90', '100', '110', '120']
+    if 'sm_' + arch in known
+      install_archs += arch
+    endif
+  endforeach
+  if get_option('cuda-archs') == ['native']
+    smi = find_program('nvidia-smi', required: false)
+    query = [smi, '--query-gpu=compute_cap', '--format=csv,noheader']
+    present = smi.found() ? run_command(query, check: false).stdout().replace('.', '').split() : []
+    foreach arch : present
+      if 'sm_' + arch in known and arch not in cuda_archs
         cuda_archs += arch
       endif
     endforeach
+    # Any GPU can compile the PTX of the oldest architecture when it loads it.
+    cuda_archs = cuda_archs != [] ? cuda_archs : [install_archs[0]]
+  else
+    install_archs = get_option('cuda-archs') != [] ? get_option('cuda-archs') : install_archs
+    cuda_archs = install_archs
   endif
 
   nvcc_args = [
     '-std=c++20', '-O3', '--fmad=false', '--expt-relaxed-constexpr', '--threads=2',
     '-Xcompiler=-fPIC,-Wall,-Wextra,-ffp-contract=off',
     '-I' + meson.project_source_root(), '-I' + meson.project_build_root(),
-    '-gencode=arch=compute_@0@,code=compute_@0@'.format(cuda_archs[-1]),
+    '@EXTRA_ARGS@', '-MD', '-MF', '@DEPFILE@', '-c', '@INPUT@', '-o', '@OUTPUT@',
   ]
-  foreach arch : cuda_archs
-    nvcc_args += '-gencode=arch=compute_@0@,code=sm_@0@'.format(arch)
-  endforeach
   if get_option('werror')
     nvcc_args += ['-Werror=all-warnings', '-Xcompiler=-Werror']
   endif
   # Meson's own CUDA support predates C++20 and CUDA 13 in the versions that distributions ship.
-  compile_cuda = generator(nvcc,
-    output: '@BASENAME@.cu.o',
-    depfile: '@BASENAME@.cu.d',
-    arguments: nvcc_args + ['-MD', '-MF', '@DEPFILE@', '-c', '@INPUT@', '-o', '@OUTPUT@'],
-  )
+  generators = []
+  foreach archs : [cuda_archs, install_archs]
+    code = ['-gencode=arch=compute_@0@,code=compute_@0@'.format(archs[-1])]
+    foreach arch : archs
+      code += '-gencode=arch=compute_@0@,code=sm_@0@'.format(arch)
+    endforeach
+    generators += generator(nvcc, output: '@BASENAME@.cu.o', depfile: '@BASENAME@.cu.d', arguments: nvcc_args + code)
+  endforeach
+  compile_cuda = generators[0]
+  compile_cuda_to_install = generators[1]
 
   kernel_sources += files(
-    'runtime/cuda_context.cpp',
-    'runtime/cuda_device.cpp',
-    'runtime/cuda_error.cpp',
-    'runtime/cuda_module.cpp',
+    'runtime/cuda/context.cpp',
+    'runtime/cuda/device.cpp',
+    'runtime/cuda/error.cpp',
+    'runtime/cuda/module.cpp',
   )
-  kernel_sources += compile_cuda.process('scale/scale_cuda.cu', 'series/for_each_cuda.cu', 'tensor/normalise_cuda.cu')
   kernel_deps += cudart
 endif
 
@@ -123,5 +144,6 @@ endif
 kernels = static_library('kernels', kernel_sources,
   include_directories: root,
   dependencies: kernel_deps,
+  cpp_pch: 'pch/kernels.hpp',
   pic: true,
 )

@@ -36,7 +36,7 @@ std::string plain_form(std::string_view text) {
   }
   for (const std::string_view suffix : {"_t", "_le", "le"}) {
     if (word.ends_with(suffix) && word != "single" && word != "double")
-      word.resize(word.size() - suffix.size());
+      word.erase(word.size() - suffix.size());
   }
   return word;
 }

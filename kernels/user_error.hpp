@@ -10,4 +10,10 @@ class UserError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+/// The input is not what it must be.
+class InputError : public UserError {
+ public:
+  using UserError::UserError;
+};
+
 }  // namespace cudachunk

@@ -1,80 +1,48 @@
-core_sources = files(
-  'core/api/api.cpp',
-  'core/api/description.cpp',
-  'core/api/dlpack.cpp',
-  'core/api/loan.cpp',
-  'core/api/outside.cpp',
-  'core/api/python.cpp',
-  'core/caps.cpp',
-  'core/device_choice.cpp',
-  'core/device_stage.cpp',
-  'core/element_type.cpp',
-  'core/error.cpp',
-  'core/files.cpp',
-  'core/format.cpp',
-  'core/frame_times.cpp',
-  'core/intake.cpp',
-  'core/item.cpp',
-  'core/item_clock.cpp',
-  'core/kernel_cache.cpp',
-  'core/lane.cpp',
-  'core/memory.cpp',
-  'core/metadata.cpp',
-  'core/named_values.cpp',
-  'core/negotiation.cpp',
-  'core/neighbours.cpp',
-  'core/number_list.cpp',
-  'core/nvcodec/contexts.cpp',
-  'core/nvcodec/frame.cpp',
-  'core/nvcodec/inlet.cpp',
-  'core/nvcodec/library.cpp',
-  'core/nvcodec/outlet.cpp',
-  'core/packings.cpp',
-  'core/planes.cpp',
-  'core/position.cpp',
-  'core/progress.cpp',
-  'core/retype.cpp',
-  'core/series_caps.cpp',
-  'core/series_stage.cpp',
-  'core/shard.cpp',
-  'core/stage.cpp',
-  'core/stopwatch.cpp',
-  'core/tensor_format.cpp',
-  'core/timeline.cpp',
-  'core/transform.cpp',
-)
-if get_option('nvcodec')
-  core_sources += files('core/nvcodec/stock_library.cpp')
-elif get_option('short-names')
-  warning('Without the nvcodec bridge, the short names break pipelines of stock CUDA elements.')
-endif
-
-element_sources = files(
-  'download/download_stage.cpp',
-  'download/gl_output.cpp',
-  'download/outbox.cpp',
-  'fft/fft_stage.cpp',
-  'filesink/draft.cpp',
-  'filesink/error_watch.cpp',
-  'filesink/file_sink.cpp',
-  'filesink/npy_array.cpp',
-  'filesrc/file_source.cpp',
-  'filesrc/input_file.cpp',
-  'filesrc/rank.cpp',
-  'filesrc/read_ahead.cpp',
-  'fir/fir_stage.cpp',
-  'kernel/kernel_settings.cpp',
-  'kernel/kernel_stage.cpp',
-  'kernel/launches.cpp',
-  'map/arrays.cpp',
-  'map/map_stage.cpp',
-  'map/mapper.cpp',
-  'map/runs.cpp',
-  'matmul/matmul_stage.cpp',
-  'reduce/reduce_stage.cpp',
-  'scale/scale_stage.cpp',
-  'tensor/tensor_settings.cpp',
-  'tensor/tensor_stage.cpp',
+plugin_sources = files(
+  'api/api.cpp',
+  'api/description.cpp',
+  'api/dlpack.cpp',
+  'api/loan.cpp',
+  'api/outside.cpp',
+  'api/python.cpp',
+  'format/caps.cpp',
+  'format/compute_caps.cpp',
+  'format/format.cpp',
+  'format/layouts.cpp',
+  'format/output_caps.cpp',
+  'format/packings.cpp',
+  'format/planes.cpp',
+  'format/tensor_format.cpp',
+  'gobject/error.cpp',
+  'gobject/log.cpp',
+  'gobject/property.cpp',
+  'memory/device_choice.cpp',
+  'memory/device_input.cpp',
+  'memory/foreign.cpp',
+  'memory/memory.cpp',
+  'nvcodec/contexts.cpp',
+  'nvcodec/frame.cpp',
+  'nvcodec/frame_reader.cpp',
+  'nvcodec/frame_writer.cpp',
+  'nvcodec/library.cpp',
+  'settings/files.cpp',
+  'settings/kernel_cache.cpp',
+  'settings/named_values.cpp',
+  'settings/number_list.cpp',
+  'stage/compute_chunks.cpp',
+  'stage/compute_stage.cpp',
+  'stage/device_stage.cpp',
+  'stage/element_type.cpp',
+  'stage/stage.cpp',
+  'stream/ending.cpp',
+  'stream/frame_times.cpp',
+  'stream/metadata.cpp',
+  'stream/negotiation.cpp',
+  'stream/neighbours.cpp',
+  'stream/segments.cpp',
+  'stream/shard.cpp',
+  'stream/stream_clock.cpp',
+  'stream/waiting_gaps.cpp',
   'tracer/options.cpp',
   'tracer/overlap.cpp',
   'tracer/picture.cpp',
@@ -83,37 +51,47 @@ element_sources = files(
   'tracer/text.cpp',
   'tracer/trace_file.cpp',
   'tracer/tracer.cpp',
-  'upload/cut.cpp',
-  'upload/feeder.cpp',
-  'upload/frames.cpp',
-  'upload/gatherer.cpp',
-  'upload/large_reads.cpp',
-  'upload/sniffer.cpp',
-  'upload/stamps.cpp',
-  'upload/upload_caps.cpp',
-  'upload/upload_settings.cpp',
-  'upload/upload_stage.cpp',
-  'upload/uploader.cpp',
-  'zip/collector.cpp',
-  'zip/lining_up.cpp',
-  'zip/zip_stage.cpp',
+)
+if get_option('nvcodec')
+  plugin_sources += files('nvcodec/stock_library.cpp')
+elif get_option('short-names')
+  warning('Without the nvcodec bridge, the short names break pipelines of stock CUDA elements.')
+endif
+
+each_element = []
+foreach name : elements
+  subdir('elements' / name)
+  each_element += 'DO(@0@)'.format(name)
+endforeach
+configure_file(output: 'element_list.hpp',
+  configuration: {'CUDACHUNK_FOR_EACH_ELEMENT(DO)': ' '.join(each_element)},
 )
 
-public = include_directories('core/include')
+public = include_directories('api/include')
 
 # The elements live in the library, because two plugins register the same types.
-exports = meson.current_source_dir() / 'core' / 'exports.map'
-libgstcudachunk = shared_library('gstcudachunk-1.0', core_sources, element_sources,
-  include_directories: [root, public],
-  dependencies: [gst_deps, dependency('dl')],
-  link_whole: kernels,
+exports = meson.current_source_dir() / 'exports.map'
+library_options = {
+  'link_whole': [
+    kernels,
+    static_library('elements', plugin_sources,
+      include_directories: [root, public],
+      dependencies: [gst_deps, dependency('dl')],
+      cpp_pch: 'pch/plugins.hpp',
+      pic: true,
+    ),
+  ],
   # GTypes and caps outlive any plugin, so the code behind them must never be unloaded.
-  link_args: ['-Wl,--version-script=' + exports, '-Wl,-z,nodelete'],
-  link_depends: exports,
-  soversion: 0,
-  install: true,
+  'link_args': ['-Wl,--version-script=' + exports, '-Wl,-z,nodelete'],
+  'link_depends': exports,
+  'soversion': 0,
+}
+libgstcudachunk = shared_library('gstcudachunk-1.0',
+  nvcc.found() ? compile_cuda.process(cuda_sources) : [],
+  kwargs: library_options,
+  install: install_archs == cuda_archs,
 )
-install_headers('core/include/gst/cudachunk/cudachunk.h', subdir: 'gstreamer-1.0/gst/cudachunk')
+install_headers('api/include/gst/cudachunk/cudachunk.h', subdir: 'gstreamer-1.0/gst/cudachunk')
 import('pkgconfig').generate(
   name: 'gst-cudachunk',
   filebase: 'gstcudachunk-1.0',
@@ -129,14 +107,14 @@ gstcudachunk = declare_dependency(
   link_with: libgstcudachunk,
 )
 
-plugin_sources = {'gstcudachunk': 'plugin.cpp'}
+plugin_targets = []
+modules = {'gstcudachunk': 'plugin.cpp'}
 if get_option('short-names')
-  plugin_sources += {'gstcudachunknames': 'short_names/plugin.cpp'}
-  configure_file(input: 'short_names/rescan-nvcodec', output: 'rescan-nvcodec', copy: true)
+  modules += {'gstcudachunknames': 'nvcodec/short_names/plugin.cpp'}
+  plugin_targets += fs.copyfile('nvcodec/short_names/rescan-nvcodec')
 endif
-plugins = []
-foreach name, source : plugin_sources
-  plugins += shared_module(name, source,
+foreach name, source : modules
+  plugin_targets += shared_module(name, source,
     cpp_args: '-DPACKAGE="@0@"'.format(meson.project_name()),
     dependencies: gstcudachunk,
     install: true,

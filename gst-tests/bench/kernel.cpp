@@ -2,8 +2,8 @@
 
 #include "gst-tests/bench/sections.hpp"
 #include "gst-tests/support/reference.hpp"
+#include "kernels/operations/scale/launch.hpp"
 #include "kernels/runtime/block_pool.hpp"
-#include "kernels/scale/scale.hpp"
 
 namespace cudachunk::bench {
 

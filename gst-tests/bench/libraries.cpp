@@ -12,9 +12,9 @@
 #include "gst-tests/support/pipeline.hpp"
 #include "gst-tests/support/scratch.hpp"
 #include "gst-tests/support/source.hpp"
-#include "kernels/fft/cufft.hpp"
-#include "kernels/runtime/cuda_context.hpp"
-#include "plugins/core/memory.hpp"
+#include "kernels/operations/fft/cufft.hpp"
+#include "kernels/runtime/cuda/context.hpp"
+#include "plugins/memory/memory.hpp"
 
 namespace cudachunk::bench {
 namespace {

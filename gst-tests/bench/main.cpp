@@ -5,7 +5,7 @@
 
 #include "gst-tests/bench/feed.hpp"
 #include "gst-tests/bench/sections.hpp"
-#include "gst-tests/support/busy_stage.hpp"
+#include "gst-tests/support/device/busy_stage.hpp"
 
 namespace cudachunk::bench {
 namespace {

@@ -8,7 +8,7 @@
 #include "gst-tests/support/reference.hpp"
 #include "gst-tests/support/scratch.hpp"
 #include "kernels/expression/translate.hpp"
-#include "kernels/map/map.hpp"
+#include "kernels/operations/map/compiled_map.hpp"
 
 namespace cudachunk::bench {
 namespace {
@@ -49,7 +49,7 @@ void bench_kernel_alone(const Calibration& calibration) {
   print_heading("The calibration kernel on one chunk of 1 GiB", "GB/s of input plus output");
   const auto device = open_cuda_device(0);
   const kernels::Broadcast whole{{{1, kPixels, 1}}};
-  kernels::Map map{
+  kernels::CompiledMap map{
       {.program =
            translate(expression::parse(kExpression), {{{"x"}}, {{"dark"}, {"gain"}}, {{"k"}}}),
        .inputs = {encoding_of(SampleType::kUint16)},

@@ -1,4 +1,4 @@
-executable('cudachunk-bench',
+test_targets += executable('cudachunk-bench',
   'feed.cpp',
   'jobs.cpp',
   'kernel.cpp',
@@ -13,8 +13,9 @@ executable('cudachunk-bench',
   'waiting.cpp',
   'yardstick.cpp',
   compile_cuda.process('yardstick_cuda.cu'),
+  cpp_pch: '../pch/support.hpp',
   dependencies: support,
 )
 foreach name : ['cupy_spectrum.py', 'torch_calibration.py', 'torch_streams.py', 'torch_video.py']
-  configure_file(input: name, output: name, copy: true)
+  test_targets += fs.copyfile(name)
 endforeach

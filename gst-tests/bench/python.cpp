@@ -2,7 +2,7 @@
 
 #include "gst-tests/bench/measure.hpp"
 #include "gst-tests/bench/sections.hpp"
-#include "gst-tests/support/stock_elements.hpp"
+#include "gst-tests/support/nvcodec/stock_elements.hpp"
 
 namespace cudachunk::bench {
 

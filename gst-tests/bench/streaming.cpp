@@ -14,7 +14,7 @@
 #include "gst-tests/bench/sections.hpp"
 #include "gst-tests/support/reference.hpp"
 #include "gst-tests/support/scratch.hpp"
-#include "plugins/tracer/tracer.hpp"
+#include "plugins/types.hpp"
 
 namespace cudachunk::bench {
 namespace {

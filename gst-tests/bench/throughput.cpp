@@ -8,8 +8,8 @@
 #include "gst-tests/bench/feed.hpp"
 #include "gst-tests/bench/sections.hpp"
 #include "gst-tests/support/child.hpp"
+#include "gst-tests/support/nvcodec/stock_elements.hpp"
 #include "gst-tests/support/spans.hpp"
-#include "gst-tests/support/stock_elements.hpp"
 
 namespace cudachunk::bench {
 namespace {

@@ -4,8 +4,8 @@
 #include <cstdlib>
 
 #include "kernels/expression/translate.hpp"
-#include "kernels/map/interpreter.hpp"
-#include "kernels/map/source.hpp"
+#include "kernels/operations/map/interpreter.hpp"
+#include "kernels/operations/map/source.hpp"
 
 // NOLINTNEXTLINE(readability-identifier-naming): libFuzzer's name.
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) try {

@@ -2,7 +2,7 @@
 
 #include <cstdlib>
 
-#include "kernels/npy/array.hpp"
+#include "kernels/formats/npy/array.hpp"
 #include "kernels/user_error.hpp"
 
 // NOLINTNEXTLINE(readability-identifier-naming): libFuzzer's name.

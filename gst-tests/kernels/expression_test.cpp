@@ -5,7 +5,7 @@
 
 #include "gst-tests/support/fixture.hpp"
 #include "kernels/expression/translate.hpp"
-#include "kernels/map/source.hpp"
+#include "kernels/operations/map/source.hpp"
 
 namespace cudachunk::test {
 namespace {

@@ -1,6 +1,6 @@
 #include "gst-tests/support/fixture.hpp"
 #include "gst-tests/support/npy_file.hpp"
-#include "kernels/npy/array.hpp"
+#include "kernels/formats/npy/array.hpp"
 
 namespace cudachunk::test {
 namespace {

@@ -1,10 +1,10 @@
 #include <thread>
 
+#include "gst-tests/support/device/stall.hpp"
 #include "gst-tests/support/fixture.hpp"
-#include "gst-tests/support/stall.hpp"
 #include "kernels/runtime/block_pool.hpp"
-#include "kernels/runtime/copy_crew.hpp"
-#include "kernels/runtime/processors.hpp"
+#include "kernels/runtime/host/copy_threads.hpp"
+#include "kernels/runtime/host/processors.hpp"
 
 namespace cudachunk::test {
 namespace {
@@ -65,7 +65,7 @@ TEST_P(Runtime, APoolGivesUpIdleBlocksBeforeRunningOut) {
 }
 
 TEST(CopyCrewTest, CopiesUnevenRangesForSeveralCallersAtOnce) {
-  CopyCrew crew{3};
+  CopyThreads threads{3};
   const auto caller = [&] {
     for (const std::size_t step : {std::size_t{1001}, 300 * kKiB + 1, 3 * kMiB}) {
       Bytes expected = random_bytes(3 * kMiB);
@@ -76,7 +76,7 @@ TEST(CopyCrewTest, CopiesUnevenRangesForSeveralCallersAtOnce) {
         copies.push_back({to + at, std::as_bytes(std::span{expected}).data() + at,
                           std::min(step, actual.size() - at)});
       }
-      CopyCrew::Batch{crew, copies}.finish();
+      CopyThreads::Batch{threads, copies}.finish();
       std::fill_n(expected.begin(), 77, 0);
       EXPECT_EQ(difference(actual, expected), "");
     }

@@ -1,4 +1,4 @@
-#include "kernels/scale/scale.hpp"
+#include "kernels/operations/scale/launch.hpp"
 
 #include <numeric>
 

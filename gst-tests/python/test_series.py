@@ -1,5 +1,7 @@
 """FIR, FFT, reduce and matmul against NumPy and SciPy, within docs/signals.md's bounds."""
 
+import itertools
+
 import gstcudachunk
 import numpy as np
 import pytest
@@ -19,17 +21,19 @@ def through(tmp_path, monkeypatch):
     """Sends an array through a chain, cut in several ways, which must all give the same bits."""
     monkeypatch.chdir(tmp_path)
 
-    def run(chain, x, caps=None):
+    def run(chain, x, caps=None, items=()):
+        """`items` adds cuts into chunks of so many."""
         x.tofile("in") if caps else np.save("in.npy", x)
         source = (
             f"cudachunkfilesrc location=in ! {caps}" if caps else "cudachunkfilesrc location=in.npy"
         )
         results = []
-        for chunk in (x.nbytes, x.nbytes // 3 + 1, x.nbytes // 37 + 1):
+        cuts = [count * x[0].nbytes for count in items]
+        for chunk in (x.nbytes, x.nbytes // 3 + 1, x.nbytes // 37 + 1, *cuts):
             line = f"{source} ! cudaupload chunk-size={chunk} ! {chain} ! cudadownload"
             results.append(np.concatenate(arrays(line)))
             assert results[-1].tobytes() == results[0].tobytes(), (
-                f"chunk-size={chunk} changes the result"
+                f"chunk-size={chunk} changes the result of {chain} on {x.shape}"
             )
         return results[0]
 
@@ -262,6 +266,58 @@ def test_matmul_is_numpys_in_full_float32(through, kind, matrix_kind, shape, mat
     rows = wide(x if x.ndim > 1 else x[:, None])
     bound = (np.sqrt(len(matrix)) + 2) * EPSILON * (np.abs(rows) @ np.abs(matrix))
     assert_within(through("cudachunkmatmul matrix=matrix.npy", x), rows @ matrix, bound)
+
+
+def random_stage(rng, kind):
+    """Returns a stage, its input's shape, and a check of its result."""
+    shape = (int(rng.integers(1, 40)), *rng.integers(1, 5, rng.integers(0, 3)))
+    if kind == "fir":
+        taps, step = noise(rng.integers(1, 30), rng.choice(["f4", "c8"])), rng.integers(1, 6)
+        np.save("taps", taps)
+        stage = f"cudachunkfir taps=taps.npy decimate={step}"
+        return stage, shape, lambda x, y: assert_filtered(y, taps, x, step)
+    if kind == "fft":
+        size, hop = rng.integers(5, 20), rng.integers(1, 25)
+
+        def check(x, y):
+            frames = np.lib.stride_tricks.sliding_window_view(wide(x), size, axis=0)[::hop]
+            assert_transformed(y, np.fft.fft(frames)[..., : y.shape[-1]], size)
+
+        return f"cudachunkfft size={size} hop={hop}", (shape[0] + size, *shape[1:]), check
+    items = rng.integers(1, 50)
+
+    def check(x, y):
+        groups = np.split(wide(x), range(items, len(x), items))
+        expected = np.array([group.sum(0) for group in groups])
+        assert_within(y, expected, EPSILON * np.abs(expected) + 1e-9)
+
+    return f"cudachunkreduce items={items}", shape, check
+
+
+@pytest.mark.parametrize("kind", ["fir", "fft", "reduce"])
+def test_random_shapes_are_right_in_any_cuts(through, kind):
+    rng = np.random.default_rng(12)
+    for _ in range(10):
+        stage, shape, check = random_stage(rng, kind)
+        x = noise(shape, rng.choice(["f4", "c8", "i2"]))
+        check(x, through(stage, x, items=[1, 2, rng.integers(3, 9)]))
+
+
+@pytest.mark.parametrize("precision", ["float32", "tf32"])
+@pytest.mark.parametrize("kind", ["f4", "c8"])
+def test_matmul_gives_the_same_bits_for_any_number_of_rows(through, kind, precision):
+    for inner, columns in itertools.product([1, 2, 7, 64, 256, 1000], [1, 2, 5, 64]):
+        x, matrix = noise((37, inner), kind), noise((inner, columns), kind, 2)
+        np.save("matrix", matrix)
+        stage = f"cudachunkmatmul matrix=matrix.npy precision={precision}"
+        error = 2.0**-9 if precision == "tf32" else (np.sqrt(inner) + 2) * EPSILON
+        result = through(stage, x, items=[1, 2, 3, 9])
+        assert_within(result, wide(x) @ matrix, error * (np.abs(x) @ np.abs(matrix)))
+
+
+def test_a_transform_keeps_the_dims_of_an_item_before_its_bins(through):
+    assert through("cudachunkfft size=8", noise((16, 2, 3))).shape == (2, 2, 3, 5)
+    assert through("cudachunkfft size=8", noise((16, 1))).shape == (2, 1, 5)
 
 
 def test_tf32_is_used_only_when_asked_for(through, backend):

@@ -4,7 +4,7 @@
 #include <sstream>
 #include <stdexcept>
 
-#include "plugins/core/owned.hpp"
+#include "plugins/gobject/owned.hpp"
 
 namespace cudachunk::test {
 

@@ -7,7 +7,7 @@
 #include <span>
 #include <vector>
 
-#include "plugins/core/owned.hpp"
+#include "plugins/gobject/owned.hpp"
 
 namespace cudachunk::test {
 

@@ -4,7 +4,7 @@
 #include <thread>
 #include <utility>
 
-#include "plugins/core/caps.hpp"
+#include "plugins/format/caps.hpp"
 
 namespace cudachunk::test {
 

@@ -11,8 +11,8 @@
 
 #include "config.hpp"
 #include "gst-tests/support/data.hpp"
+#include "gst-tests/support/device/probe_device.hpp"
 #include "gst-tests/support/pipeline.hpp"
-#include "gst-tests/support/probe_device.hpp"
 #include "gst-tests/support/reference.hpp"
 #include "gst-tests/support/scratch.hpp"
 #include "gst-tests/support/source.hpp"

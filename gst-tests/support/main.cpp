@@ -4,8 +4,12 @@
 
 #include <iostream>
 
-#include "gst-tests/support/busy_stage.hpp"
+#include "gst-tests/support/device/busy_stage.hpp"
 #include "gst-tests/support/scratch.hpp"
+
+namespace cudachunk {
+GType upsample_type();  // From gst-tests/recipe.
+}
 
 int main(int argc, char** argv) {
   testing::InitGoogleMock(&argc, argv);
@@ -15,6 +19,7 @@ int main(int argc, char** argv) {
   g_setenv("GST_CUDACHUNK_CACHE", cache.path("kernels").c_str(), TRUE);
   cudachunk::test::register_busy_stage();
 
+  gst_element_register(nullptr, "cudachunkupsample", GST_RANK_NONE, cudachunk::upsample_type());
   const int status = RUN_ALL_TESTS();
   const auto& tests = *testing::UnitTest::GetInstance();
   std::cout << tests.successful_test_count() << " passed, " << tests.failed_test_count()

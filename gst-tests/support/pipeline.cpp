@@ -2,7 +2,7 @@
 
 #include <stdexcept>
 
-#include "plugins/core/device_choice.hpp"
+#include "plugins/memory/device_choice.hpp"
 
 namespace cudachunk::test {
 

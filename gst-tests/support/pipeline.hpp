@@ -6,7 +6,7 @@
 #include <string>
 
 #include "kernels/runtime/device.hpp"
-#include "plugins/core/owned.hpp"
+#include "plugins/gobject/owned.hpp"
 
 namespace cudachunk::test {
 

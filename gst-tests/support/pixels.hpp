@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "gst-tests/support/data.hpp"
-#include "plugins/core/caps.hpp"
+#include "plugins/format/caps.hpp"
 
 namespace cudachunk::test {
 

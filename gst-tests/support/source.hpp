@@ -17,6 +17,7 @@ class Source : Immovable {
   /// Sends stream-start, the caps unless empty, and a segment in time.
   void start(const std::string& caps);
   bool set_caps(const std::string& caps);
+  void push_segment();
 
   GstFlowReturn push(BufferPtr buffer) { return gst_pad_push(pad_.get(), buffer.release()); }
   /// Pushes a copy of `bytes`, in buffers of at most `size`.
@@ -35,8 +36,6 @@ class Source : Immovable {
   [[nodiscard]] GstPad* pad() const noexcept { return pad_.get(); }
 
  private:
-  void push_segment();
-
   ObjectPtr<GstPad> pad_;
   ObjectPtr<GstBufferPool> pool_;
 };

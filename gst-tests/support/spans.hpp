@@ -3,7 +3,7 @@
 #include <map>
 #include <string>
 
-#include "plugins/core/timeline.hpp"
+#include "kernels/runtime/timing/timeline.hpp"
 #include "plugins/tracer/overlap.hpp"
 
 namespace cudachunk::test {

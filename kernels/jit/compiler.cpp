@@ -25,9 +25,9 @@ constexpr auto kHeaders = std::to_array<Header>({
 std::atomic<std::size_t> count{0};
 
 std::vector<std::string> options_for(const Source& source) {
-  std::vector<std::string> options{"--std=c++20",
-                                   "--gpu-architecture=sm_" + std::to_string(source.architecture),
-                                   std::string{"--pre-include="} + kPrelude};
+  std::vector<std::string> options{"--std=c++20", "--gpu-architecture=sm_", "--pre-include="};
+  options[1] += std::to_string(source.architecture);
+  options[2] += kPrelude;
   options.insert(options.end(), source.options.begin(), source.options.end());
   return options;
 }

@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <filesystem>
 
-#include "kernels/runtime/toolkit_library.hpp"
+#include "kernels/runtime/cuda/toolkit_library.hpp"
 
 namespace cudachunk::jit {
 

@@ -17,7 +17,7 @@ void AccessLog::add(Access access, Fence fence) {
     writer_ = std::move(fence);
     readers_.clear();
   } else {
-    // Reads on strangers' streams never replace each other, and would pile up.
+    // Reads on borrowed streams never replace each other, and would pile up.
     const bool crowded = readers_.size() >= 16;
     std::erase_if(readers_, [&](const Fence& reader) {
       return reader.shares_stream_with(fence) || (crowded && reader.reached());

@@ -11,6 +11,8 @@
 namespace cudachunk {
 
 inline constexpr int kDefaultDepth = 4;
+/// No block of a pool is smaller.
+inline constexpr std::size_t kLeastBlockBytes = std::size_t{64} << 10;
 
 /// Where a stream of chunks runs. The first stage chooses; the others learn it from each block.
 struct Placement {
@@ -42,11 +44,13 @@ class Block : Immovable {
 
   /// An application may be the last to hold it. If its pool is gone by then, the watcher frees it,
   /// because freeing waits.
-  void note_stranger() noexcept { has_met_stranger_ = true; }
-  [[nodiscard]] bool has_met_stranger() const noexcept { return has_met_stranger_; }
+  void mark_exported() noexcept { exported_ = true; }
+  [[nodiscard]] bool is_exported() const noexcept { return exported_; }
 
  private:
-  std::atomic<bool> has_met_stranger_{false};
+  friend class BlockPool;
+
+  std::atomic<bool> exported_{false};
   Placement placement_;
   Space space_;
   std::size_t capacity_;
@@ -68,26 +72,28 @@ class BlockPool : Immovable {
   [[nodiscard]] const Placement& placement() const noexcept { return placement_; }
 
   /// A block of at least `bytes`, which comes back when its last owner lets go.
-  [[nodiscard]] BlockPtr acquire(std::size_t bytes);
+  [[nodiscard]] BlockPtr acquire(std::size_t bytes) { return acquire(bytes, placement_); }
+  /// The same for another stream of chunks on the pool's device, as when a funnel merges two.
+  [[nodiscard]] BlockPtr acquire(std::size_t bytes, const Placement& placement);
 
   /// A device block from the pool of `sibling`, or one of its own if that has none.
   [[nodiscard]] static BlockPtr acquire_beside(const BlockPtr& sibling, std::size_t bytes);
 
-  /// Whether so much is on loan that further blocks should not be handed to strangers, who may
-  /// keep them: over kLoanBytes, in more blocks than a flowing pipeline uses.
-  [[nodiscard]] bool overdrawn() const;
+  /// Whether so much is on loan that further blocks should not be handed to other elements,
+  /// which may keep them: over kLoanBytes, in more blocks than a flowing pipeline uses.
+  [[nodiscard]] bool over_loan_limit() const;
 
   static constexpr std::size_t kLoanBytes = std::size_t{128} << 20;
 
  private:
-  class Shelf;
-  struct Homeward;
+  class FreeList;
+  struct ReturnToPool;
 
-  BlockPool(Placement placement, Space space, std::shared_ptr<Shelf> shelf);
+  BlockPool(Placement placement, Space space, std::shared_ptr<FreeList> free_list);
 
   Placement placement_;
   Space space_;
-  std::shared_ptr<Shelf> shelf_;
+  std::shared_ptr<FreeList> free_list_;
 };
 
 }  // namespace cudachunk

@@ -7,7 +7,8 @@ namespace cudachunk {
 OutOfMemory::OutOfMemory(Space space, std::size_t bytes)
     : DeviceError{std::string{"Out of "} + (space == Space::kDevice ? "device" : "pinned host") +
                   " memory for a block of " + std::to_string(bytes) +
-                  " bytes. Lower chunk-size or depth on cudaupload, hold fewer buffers, or free "
+                  " bytes. Lower chunk-size or depth on cudaupload, or the size of one item "
+                  "(dims); hold fewer buffers; or free "
                   "memory that other programs use."} {}
 
 const char* to_string(Backend backend) noexcept {

@@ -29,7 +29,7 @@ class PreciseSleeps : Immovable {
 }  // namespace
 
 // The idle events of one stream. Its address also identifies that stream, unless it is `mixed`.
-struct Fence::Spares {
+struct Fence::EventPool {
   std::unique_ptr<Event> take(Timing timing) {
     const std::scoped_lock lock{mutex};
     auto& idle = events(timing);
@@ -44,29 +44,29 @@ struct Fence::Spares {
   }
 
   std::shared_ptr<Device> device;
-  bool mixed = false;  // It serves every visit to a stranger's stream.
+  bool mixed = false;  // It serves every borrowed stream of the device.
   std::mutex mutex;
   std::vector<std::unique_ptr<Event>> timed;
   std::vector<std::unique_ptr<Event>> untimed;
 };
 
 struct Fence::Record : Immovable {
-  Record(std::shared_ptr<Spares> from, Timing kind)
-      : spares{std::move(from)}, timing{kind}, event{spares->take(kind)} {}
+  Record(std::shared_ptr<EventPool> from, Timing kind)
+      : event_pool{std::move(from)}, timing{kind}, event{event_pool->take(kind)} {}
 
   // The event may still be pending: recording it again leaves queued waits alone.
   ~Record() {
-    const std::scoped_lock lock{spares->mutex};
-    spares->events(timing).push_back(std::move(event));
+    const std::scoped_lock lock{event_pool->mutex};
+    event_pool->events(timing).push_back(std::move(event));
   }
 
-  std::shared_ptr<Spares> spares;
+  std::shared_ptr<EventPool> event_pool;
   Timing timing;
   std::unique_ptr<Event> event;
   std::atomic<bool> reached{false};  // Saves a driver call once known.
 };
 
-Clock::duration nap_after(Clock::duration waited) noexcept {
+Clock::duration poll_interval(Clock::duration waited) noexcept {
   // Oversleeping by an eighth keeps short waits prompt and long ones nearly free.
   return std::clamp<Clock::duration>(waited / 8, 50us, 2ms);
 }
@@ -91,7 +91,7 @@ bool Fence::wait(const Interrupt& interrupt, Urgency urgency) const {
       continue;
     }
     if (!precise) precise.emplace();
-    if (!interrupt.sleep_for(nap_after(waited))) return false;
+    if (!interrupt.sleep_for(poll_interval(waited))) return false;
   }
   return true;
 }
@@ -103,41 +103,42 @@ std::chrono::nanoseconds Fence::since(const Fence& earlier) const {
 }
 
 bool Fence::shares_stream_with(const Fence& other) const noexcept {
-  return record_ && other.record_ && record_->spares == other.record_->spares &&
-         !record_->spares->mixed;
+  return record_ && other.record_ && record_->event_pool == other.record_->event_pool &&
+         !record_->event_pool->mixed;
 }
 
 FencedStream::FencedStream(const std::shared_ptr<Device>& device, std::string_view owner)
     : FencedStream{device, device->make_stream(owner)} {}
 
 FencedStream::FencedStream(std::shared_ptr<Device> device, std::unique_ptr<Stream> stream)
-    : spares_{std::make_shared<Fence::Spares>()}, stream_{std::move(stream)} {
-  spares_->device = std::move(device);
+    : event_pool_{std::make_shared<Fence::EventPool>()}, stream_{std::move(stream)} {
+  event_pool_->device = std::move(device);
 }
 
-FencedStream::FencedStream(std::shared_ptr<Fence::Spares> spares, std::unique_ptr<Stream> stream)
-    : spares_{std::move(spares)}, stream_{std::move(stream)} {}
+FencedStream::FencedStream(std::shared_ptr<Fence::EventPool> event_pool,
+                           std::unique_ptr<Stream> stream)
+    : event_pool_{std::move(event_pool)}, stream_{std::move(stream)} {}
 
 FencedStream::~FencedStream() { stream_->finish(); }
 
-FencedStream FencedStream::visit(const std::shared_ptr<Device>& device,
-                                 std::unique_ptr<Stream> stream) {
+FencedStream FencedStream::borrow(const std::shared_ptr<Device>& device,
+                                  std::unique_ptr<Stream> stream) {
   static std::mutex mutex;
-  // Never destroyed, as visits may come during the exit. The fences keep their spares alive.
-  static auto& known = *new std::map<const Device*, std::weak_ptr<Fence::Spares>>;
+  // Never destroyed, as callers may come during the exit. The fences keep their pool alive.
+  static auto& known = *new std::map<const Device*, std::weak_ptr<Fence::EventPool>>;
   const std::scoped_lock lock{mutex};
-  auto spares = known[device.get()].lock();
-  if (!spares) {
-    known[device.get()] = spares = std::make_shared<Fence::Spares>();
-    spares->device = device;
-    spares->mixed = true;
+  auto event_pool = known[device.get()].lock();
+  if (!event_pool) {
+    known[device.get()] = event_pool = std::make_shared<Fence::EventPool>();
+    event_pool->device = device;
+    event_pool->mixed = true;
   }
-  return {std::move(spares), std::move(stream)};
+  return {std::move(event_pool), std::move(stream)};
 }
 
 Fence FencedStream::mark(Timing timing) {
   Fence fence;
-  fence.record_ = std::make_shared<Fence::Record>(spares_, timing);
+  fence.record_ = std::make_shared<Fence::Record>(event_pool_, timing);
   stream_->record(*fence.record_->event);
   return fence;
 }
@@ -145,7 +146,7 @@ Fence FencedStream::mark(Timing timing) {
 void FencedStream::wait(const Fence& fence) {
   const auto& record = fence.record_;
   if (!record || record->reached) return;
-  if (record->spares != spares_ || spares_->mixed) stream_->wait(*record->event);
+  if (record->event_pool != event_pool_ || event_pool_->mixed) stream_->wait(*record->event);
 }
 
 }  // namespace cudachunk

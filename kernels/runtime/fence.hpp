@@ -16,7 +16,7 @@ enum class Urgency : std::uint8_t {
 };
 
 /// How long to sleep before polling again, having waited for `waited` so far.
-[[nodiscard]] Clock::duration nap_after(Clock::duration waited) noexcept;
+[[nodiscard]] Clock::duration poll_interval(Clock::duration waited) noexcept;
 
 /// A fixed point in a stream. Copies share one event, which is recycled when the last is gone,
 /// so a fence may outlive its stream. Thread-safe. A default fence counts as reached.
@@ -41,7 +41,7 @@ class Fence {
 
  private:
   friend class FencedStream;
-  struct Spares;
+  struct EventPool;
   struct Record;
 
   std::shared_ptr<Record> record_;
@@ -56,10 +56,10 @@ class FencedStream : Immovable {
   /// Waits for the work that is still queued.
   ~FencedStream();
 
-  /// For a moment's use of a stranger's stream. A handle may name another stream next time, so
+  /// For a moment's use of someone else's stream. A handle may name another stream next time, so
   /// the fences share a stream with no other; their events are recycled all the same.
-  [[nodiscard]] static FencedStream visit(const std::shared_ptr<Device>& device,
-                                          std::unique_ptr<Stream> stream);
+  [[nodiscard]] static FencedStream borrow(const std::shared_ptr<Device>& device,
+                                           std::unique_ptr<Stream> stream);
 
   [[nodiscard]] Stream& stream() const noexcept { return *stream_; }
 
@@ -70,9 +70,9 @@ class FencedStream : Immovable {
   void wait(const Fence& fence);
 
  private:
-  FencedStream(std::shared_ptr<Fence::Spares> spares, std::unique_ptr<Stream> stream);
+  FencedStream(std::shared_ptr<Fence::EventPool> event_pool, std::unique_ptr<Stream> stream);
 
-  std::shared_ptr<Fence::Spares> spares_;
+  std::shared_ptr<Fence::EventPool> event_pool_;
   std::unique_ptr<Stream> stream_;
 };
 

@@ -9,7 +9,7 @@
 #include <mutex>
 #include <thread>
 
-#include "kernels/runtime/processors.hpp"
+#include "kernels/runtime/host/processors.hpp"
 
 namespace cudachunk {
 namespace {
@@ -70,8 +70,8 @@ class Watcher : Immovable {
   // Sleeps, and adds the new jobs. False once there have been none for a while.
   bool collect(std::list<Job>& pending, Clock::time_point& busy_at) {
     std::unique_lock lock{mutex_};
-    const Clock::duration nap = pending.empty() ? 1s : nap_after(Clock::now() - busy_at);
-    if (changed_.wait_for(lock, nap, [&] { return !added_.empty(); })) busy_at = Clock::now();
+    const Clock::duration interval = pending.empty() ? 1s : poll_interval(Clock::now() - busy_at);
+    if (changed_.wait_for(lock, interval, [&] { return !added_.empty(); })) busy_at = Clock::now();
     pending.splice(pending.end(), added_);
     return running_ = !pending.empty();
   }

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "plugins/core/owned.hpp"
+#include "plugins/gobject/owned.hpp"
 #include "plugins/tracer/text.hpp"
 
 namespace cudachunk::tracer {

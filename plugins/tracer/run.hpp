@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "plugins/core/timeline.hpp"
+#include "kernels/runtime/timing/timeline.hpp"
 #include "plugins/tracer/overlap.hpp"
 
 namespace cudachunk::tracer {

@@ -3,7 +3,7 @@
 #include <array>
 #include <charconv>
 
-#include "plugins/core/owned.hpp"
+#include "plugins/gobject/owned.hpp"
 
 namespace cudachunk::tracer {
 namespace {

@@ -3,8 +3,8 @@
 #include <cstdio>
 #include <string>
 
-#include "plugins/core/owned.hpp"
-#include "plugins/core/timeline.hpp"
+#include "kernels/runtime/timing/timeline.hpp"
+#include "plugins/gobject/owned.hpp"
 
 namespace cudachunk::tracer {
 

@@ -1,6 +1,4 @@
-#include "plugins/tracer/tracer.hpp"
-
-#include "plugins/core/error.hpp"
+#include "plugins/gobject/error.hpp"
 #include "plugins/tracer/recorder.hpp"
 
 namespace cudachunk {
@@ -37,7 +35,7 @@ void class_init(gpointer klass, gpointer /*data*/) {
 
 }  // namespace
 
-GType tracer_type() {
+extern GType tracer_type() {
   static const GType type =
       g_type_register_static_simple(GST_TYPE_TRACER, "GstCudaChunkTracer", sizeof(GstTracerClass),
                                     class_init, sizeof(Instance), nullptr, GTypeFlags{});

@@ -1,0 +1,2 @@
+kernel_sources += files('upsample.cpp')
+cuda_sources += files('interpolation.cu')

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "kernels/packing.hpp"
+#include "kernels/sample_type.hpp"
+
+namespace cudachunk {
+
+/// One number for each axis, outermost first.
+using Shape = std::vector<std::size_t>;
+
+/// As NumPy prints it.
+[[nodiscard]] std::string to_string(const Shape& shape);
+
+enum class Media : std::uint8_t { kTensor, kAudio, kVideo };
+
+/// A strided array: sample (i, j, ...) lies `offset + i * strides[0] + j * strides[1] + ...` bytes
+/// in. It describes one item of a stream, one plane of a video frame, or a whole buffer.
+struct Layout {
+  /// In `components`.
+  static constexpr int kPadding = -1;
+  static constexpr int kAlpha = 3;
+
+  /// Row-major and without gaps.
+  [[nodiscard]] static Layout dense(SampleType type, Shape shape, Media media = Media::kTensor);
+  /// For a Plan: the same media and shape, with other samples.
+  [[nodiscard]] Layout with_type(SampleType other) const;
+
+  [[nodiscard]] std::size_t samples() const noexcept;
+  [[nodiscard]] bool is_complex() const noexcept { return encoding.parts == 2; }
+  /// False for video whose planes differ in size, or whose values share their bytes.
+  [[nodiscard]] bool has_shape() const noexcept { return media != Media::kVideo || !shape.empty(); }
+  /// The shape, but without the one channel of mono audio.
+  [[nodiscard]] Shape tensor_shape() const;
+  /// Whether both have the same components at the same places, of whatever type and stride.
+  [[nodiscard]] bool has_planes_of(const Layout& other) const;
+
+  /// These three are for a plane.
+  [[nodiscard]] std::size_t rows() const { return shape[0]; }
+  [[nodiscard]] std::size_t row_stride() const { return strides[0]; }
+  [[nodiscard]] std::size_t row_bytes() const { return shape[1] * strides[1]; }
+
+  Encoding encoding;
+  std::optional<SampleType> type;  ///< The one that is stored alike, if there is one.
+  Shape shape;
+  Shape strides;  ///< Empty for video whose planes no one set of strides describes.
+  std::size_t offset = 0;
+  std::size_t bytes = 0;  ///< Of all of it, padding included.
+  Media media = Media::kTensor;
+  std::string name;          ///< For messages, as "2-channel F32LE audio frame".
+  std::string pixel_format;  ///< Of video, for messages too.
+
+  /// Of audio: a chunk holds all of one channel before the next.
+  bool planar = false;
+  /// Of video. Each has the shape (rows, groups in a row, samples in a group).
+  std::vector<Layout> planes;
+  /// Of a plane: the component at each place in a group. R, G, B and Y, U, V are 0, 1, 2.
+  std::vector<int> components;
+  /// Of audio and of a plane: how values share their bytes, and how many such cells a row has.
+  Packing packing;
+  std::size_t cells = 0;
+};
+
+}  // namespace cudachunk

@@ -1,0 +1,9 @@
+#include "kernels/operations/common/for_each.cuh"
+#include "kernels/operations/common/gathering.hpp"
+
+namespace cudachunk::kernels::cuda {
+
+template int for_each(CUstream_st*, std::size_t, const Gathering&);
+template int for_each(CUstream_st*, std::size_t, const Holding&);
+
+}  // namespace cudachunk::kernels::cuda

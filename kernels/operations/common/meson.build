@@ -1,0 +1,2 @@
+kernel_sources += files('held_items.cpp', 'workspace.cpp')
+cuda_sources += files('gathering.cu')

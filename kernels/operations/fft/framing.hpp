@@ -1,0 +1,36 @@
+#pragma once
+
+#include "kernels/operations/items.hpp"
+
+namespace cudachunk::kernels {
+
+/// Lays the input of transforms out as [frame][channel][sample], weighted. One index is one sample.
+struct Framing {
+  CUDACHUNK_SHARED void operator()(std::size_t index) const {
+    const std::size_t row = index / length;
+    const std::size_t k = index - row * length;
+    const std::size_t frame = row / from.channels;
+    const bool mirrored = real_size != 0 && 2 * k > real_size;
+    const std::int64_t item =
+        first + static_cast<std::int64_t>(frame * hop + (mirrored ? real_size - k : k));
+    const std::size_t channel = row - frame * from.channels;
+    to[index * parts] = from.padded(item, channel, 0) * weights[k];
+    if (parts == 1) return;
+    const bool ignored = real_size != 0 && (k == 0 || 2 * k == real_size);
+    const float imaginary = ignored ? 0 : from.padded(item, channel, 1) * weights[k];
+    to[index * parts + 1] = mirrored ? -imaginary : imaginary;
+  }
+
+  Window from;
+  std::int64_t first = 0;  ///< The item at which the first frame starts.
+  std::size_t hop = 1;
+  std::size_t length = 1;
+  /// Not 0 for half a spectrum of so many real samples, whose ends can have no imaginary part.
+  /// A longer `length` adds the other half.
+  std::size_t real_size = 0;
+  const float* weights = nullptr;
+  float* to = nullptr;
+  int parts = 1;
+};
+
+}  // namespace cudachunk::kernels

@@ -1,0 +1,2 @@
+kernel_sources += files('fir.cpp')
+cuda_sources += files('convolution.cu')

@@ -1,0 +1,100 @@
+#include "kernels/operations/map/compiled_map.hpp"
+
+#include <algorithm>
+
+#include "kernels/expression/translate.hpp"
+#include "kernels/operations/common/workspace.hpp"
+#include "kernels/operations/map/interpreter.hpp"
+#include "kernels/operations/map/source.hpp"
+
+namespace cudachunk::kernels {
+namespace {
+
+static_assert(expression::kMostUniforms <= kUniformSlots);
+
+constexpr std::size_t kMostBlocks = 0x7fffffff;
+constexpr std::size_t kMostRowBlocks = 0xffff;
+
+std::size_t parts_of(std::size_t whole, std::size_t part) { return (whole + part - 1) / part; }
+
+template <class T>
+BlockPtr upload(const std::vector<T>& values, const std::shared_ptr<Device>& device) {
+  const auto bytes = std::as_bytes(std::span{values});
+  auto block = std::make_shared<Block>(Placement{device}, Space::kDevice, bytes.size());
+  device->copy_now(block->data(), bytes.data(), bytes.size());
+  return block;
+}
+
+}  // namespace
+
+BlockPtr upload(const npy::Array& array, bool wide, const std::shared_ptr<Device>& device) try {
+  check_fits(array, (wide ? sizeof(double) : sizeof(float)) * (array.is_complex() ? 2 : 1),
+             *device);
+  return wide ? upload(array.values<double>(), device) : upload(array.values<float>(), device);
+} catch (const OutOfMemory&) {
+  array.refuse("does not fit the memory that is free on " + device->name() + ".");
+}
+
+CompiledMap::CompiledMap(MapPlan plan, std::vector<BlockPtr> arrays, Device& device,
+                         const jit::Compile& compile)
+    : plan_{std::move(plan)}, tiling_{Tiling::of(plan_)}, arrays_{std::move(arrays)} {
+  std::ranges::transform(arrays_, std::begin(arguments_.arrays),
+                         [](const BlockPtr& block) { return block ? block->data() : nullptr; });
+  if (device.backend() == Backend::kCuda) {
+    const jit::Binary binary = compile(map_source(plan_, device.identity().architecture));
+    module_ = device.load(binary.image, binary.entries, 0);
+  }
+}
+
+// What depends on params alone is computed here, once, rather than by every thread.
+void CompiledMap::set_params(std::span<const double> params) {
+  uniform_ = std::make_shared<const std::vector<double>>(plan_.program.evaluate(params));
+  for (std::uint64_t* slot = std::begin(arguments_.uniforms);
+       const auto at : plan_.program.uniforms()) {
+    const double value = (*uniform_)[at];
+    plan_.program.code()[at].wide ? store(slot, value) : store(slot, static_cast<float>(value));
+    ++slot;
+  }
+}
+
+void CompiledMap::launch(Stream& stream, const Run& run) {
+  if (run.rows == 0 || run.columns == 0) return;
+  stream.launch(
+      {.cuda = [&](CUstream_st* handle) { return launch_cuda(handle, run); },
+       .host = [this, run,
+                uniform = uniform_] { interpret(plan_, run, arguments_.arrays, *uniform); }});
+}
+
+bool CompiledMap::is_aligned(const Run& run, std::size_t lanes) const {
+  const auto fits = [&](const Strided& samples) {
+    return reinterpret_cast<std::uintptr_t>(samples.data) % (lanes * samples.step) == 0;
+  };
+  return fits(run.out) && std::all_of(run.in, run.in + plan_.inputs.size(), fits);
+}
+
+int CompiledMap::launch_cuda(CUstream_st* stream, Run run) {
+  void* argument = &arguments_;
+  if (tiling_ && run.columns >= tiling_->lanes && is_aligned(run, tiling_->lanes)) {
+    const auto [lanes, period, lines, unroll] = *tiling_;
+    const std::size_t body = run.columns / lanes * lanes;
+    const std::size_t blocks =
+        parts_of(period / lanes, kMapThreads) * parts_of(body, period * lines);
+    arguments_.run = run;
+    arguments_.run.columns = body;
+    const int status =
+        module_->launch(stream, 1, {{static_cast<unsigned>(blocks), 1, 1}, kMapThreads}, &argument);
+    if (status != 0 || body == run.columns) return status;
+
+    for (Strided& input : std::span{run.in, plan_.inputs.size()}) input.data = input.at(0, body);
+    run.out.data = run.out.at(0, body);
+    run.first += body;
+    run.columns -= body;
+  }
+  arguments_.run = run;
+  const auto columns =
+      static_cast<unsigned>(std::min(parts_of(run.columns, kMapThreads), kMostBlocks));
+  const auto rows = static_cast<unsigned>(std::min(run.rows, kMostRowBlocks));
+  return module_->launch(stream, 0, {{columns, rows, 1}, kMapThreads}, &argument);
+}
+
+}  // namespace cudachunk::kernels

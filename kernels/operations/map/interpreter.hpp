@@ -1,0 +1,13 @@
+#pragma once
+
+#include <span>
+
+#include "kernels/operations/map/plan.hpp"
+
+namespace cudachunk::kernels {
+
+/// The host's form of a map. `uniform` is what Program::evaluate() gave.
+void interpret(const MapPlan& plan, const Run& run, std::span<const void* const> arrays,
+               std::span<const double> uniform);
+
+}  // namespace cudachunk::kernels

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <optional>
+
+#include "kernels/expression/translate.hpp"
+#include "kernels/operations/map/compiled_map.hpp"
+#include "kernels/operations/operation.hpp"
+
+namespace cudachunk::kernels {
+
+struct NamedArray {
+  std::string name;
+  npy::Array array;
+};
+
+struct MapOptions {
+  expression::Tree tree;
+  std::vector<std::string> inputs;  ///< What the expression calls each.
+  std::vector<NamedArray> arrays;
+  std::vector<std::string> param_names;
+  LiveParams params;
+  /// Of the output. Empty for the first input's, or what a complex or a real result needs.
+  std::optional<SampleType> type;
+};
+
+/// An expression of the samples of one or several inputs. The first gives the output's format.
+class Map final : public Operation {
+ public:
+  /// @throws UserError for what is wrong whatever the inputs are.
+  explicit Map(MapOptions options);
+
+  /// The inputs after the first, for the next plan. Their samples must pair with the first's.
+  void set_other_inputs(std::vector<Layout> others) { others_ = std::move(others); }
+
+  Plan plan(const Layout& input) override;
+  void prepare(const Setup& setup) override;
+  void enqueue(Stream& stream, const Chunk& chunk) override;
+
+ private:
+  // An array is uploaded again only for another device or precision.
+  struct Uploaded {
+    BlockPtr block;
+    bool wide = false;
+  };
+
+  [[nodiscard]] std::optional<SampleType> output_type() const;
+  [[nodiscard]] std::vector<Broadcast> broadcasts_to(const Layout& item) const;
+
+  MapOptions options_;
+  expression::Scope scope_;
+  std::vector<Layout> others_;
+  MapPlan plan_{expression::Program{false}};
+  std::vector<Uploaded> uploaded_;
+  std::vector<double> params_;  // Those that `compiled_` has.
+  std::unique_ptr<CompiledMap> compiled_;
+};
+
+}  // namespace cudachunk::kernels

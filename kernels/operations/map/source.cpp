@@ -1,0 +1,154 @@
+#include "kernels/operations/map/source.hpp"
+
+#include <bit>
+#include <locale>
+#include <set>
+#include <sstream>
+
+namespace cudachunk::kernels {
+namespace {
+
+using expression::Instruction;
+using expression::Level;
+using expression::Op;
+using expression::Program;
+using expression::Register;
+
+const char* type_of(bool wide) { return wide ? "double" : "float"; }
+
+void write_encoding(std::ostream& out, const Encoding& encoding) {
+  out << "Encoding{Encoding::Kind(" << static_cast<int>(encoding.kind) << "), " << encoding.bytes
+      << ", " << encoding.parts << ", " << encoding.bits << ", " << encoding.shift << ", "
+      << encoding.big_endian << ", " << std::hexfloat << encoding.zero << '}';
+}
+
+void write_operations(std::ostream& out, const Program& program) {
+  std::set<Op> used;
+  for (const Instruction& instruction : program.code()) {
+    if (is_operation(instruction.op)) used.insert(instruction.op);
+  }
+  for (const Op op : used) {
+    out << "template <class T> __device__ __forceinline__ T op" << static_cast<int>(op)
+        << "(T a, T b, T c) { return " << operation(op).formula << "; }\n";
+  }
+}
+
+void write_look_up(std::ostream& out, const MapPlan& plan) {
+  out << "__device__ static void look_up(const MapArguments& arguments, Place place, Work* table) "
+         "{\n";
+  for (const Instruction& instruction : plan.program.code()) {
+    if (instruction.op != Op::kArray) continue;
+    const Broadcast& array = plan.arrays.at(instruction.source);
+    out << "  table[" << 2 * instruction.source + instruction.part
+        << "] = __ldg(static_cast<const Work*>(arguments.arrays[" << instruction.source << "]) + "
+        << instruction.part << " + std::size_t{" << array.parts << "} * (0";
+    for (const auto& [divisor, extent, stride] : array.terms) {
+      out << " + place / Place{" << divisor << '}';
+      if (divisor * extent != plan.item) out << " % Place{" << extent << '}';
+      out << " * Place{" << stride << '}';
+    }
+    out << "));\n";
+  }
+  out << "}\n";
+}
+
+void write_value(std::ostream& out, const Instruction& instruction) {
+  const auto [a, b, c] = instruction.operands;
+  if (is_operation(instruction.op)) {
+    out << "op" << static_cast<int>(instruction.op) << '<' << type_of(instruction.wide) << ">(v"
+        << a << ", v" << b << ", v" << c << ')';
+  } else if (instruction.op == Op::kInput || instruction.op == Op::kArray) {
+    out << (instruction.op == Op::kInput ? "samples[" : "table[")
+        << 2 * instruction.source + instruction.part << ']';
+  } else {
+    out << (instruction.op == Op::kIndex ? "i" : "ch");
+  }
+}
+
+void write_compute(std::ostream& out, const Program& program) {
+  const auto& code = program.code();
+  std::size_t params = 0;
+  for (const Instruction& instruction : code) {
+    if (instruction.op == Op::kParam) params = std::max(params, instruction.source + 1);
+  }
+  const std::vector<double> constants = program.evaluate(std::vector<double>(params));
+  const auto declare = [&](Register at) -> std::ostream& {
+    return out << "  [[maybe_unused]] const " << type_of(code[at].wide) << " v" << at << " = ";
+  };
+
+  out << "__device__ __forceinline__ static void compute(const MapArguments& arguments, const "
+         "Work* "
+         "samples, const Work* table, double i, double ch, Result* result) {\n";
+  for (std::size_t slot = 0; const Register at : program.uniforms()) {
+    declare(at) << "load<" << type_of(code[at].wide) << ">(&arguments.uniforms[" << slot++
+                << "]);\n";
+  }
+  for (Register at = 0; at < code.size(); ++at) {
+    if (code[at].level == Level::kConstant) {
+      // As bits, which also serves infinities and NaN.
+      declare(at) << "__longlong_as_double(" << std::bit_cast<std::uint64_t>(constants[at])
+                  << "ULL);\n";
+    } else if (code[at].level > Level::kParams) {
+      write_value(declare(at), code[at]);
+      out << ";\n";
+    }
+  }
+  out << "  result[0] = v" << program.result.real << ";\n";
+  if (const auto imaginary = program.result.imaginary)
+    out << "  result[1] = v" << *imaginary << ";\n";
+  out << "}\n";
+}
+
+void write_shape(std::ostream& out, const MapPlan& plan, const std::optional<Tiling>& tiling) {
+  const Program& program = plan.program;
+  const std::size_t cycle = cycle_of(plan);
+  out << "using Work = " << type_of(program.wide()) << ";\n"
+      << "using Result = " << type_of(program.code()[program.result.real].wide) << ";\n"
+      << "using Place = " << (cycle < std::size_t{1} << 31 ? "unsigned" : "std::size_t") << ";\n"
+      << "static constexpr Place kItem = " << cycle
+      << ", kChannels = " << std::min(plan.channels, cycle) << ";\n"
+      << "static constexpr int kInputs = " << plan.inputs.size() << ";\n";
+  if (tiling) {
+    out << "static constexpr int kLanes = " << tiling->lanes << ", kLines = " << tiling->lines
+        << ", kUnroll = " << tiling->unroll << ";\n"
+        << "static constexpr std::size_t kPeriod = " << tiling->period << ";\n";
+  }
+  out << "__device__ static constexpr Encoding input(int n) { return ";
+  for (int n = 0; const Encoding& input : plan.inputs) {
+    write_encoding(out << "n == " << n++ << " ? ", input);
+    out << " : ";
+  }
+  write_encoding(out << "Encoding{}; }\n__device__ static constexpr Encoding output() { return ",
+                 plan.output);
+  out << "; }\n";
+}
+
+}  // namespace
+
+jit::Source map_source(const MapPlan& plan, int architecture) {
+  const auto tiling = Tiling::of(plan);
+  std::ostringstream out;
+  out.imbue(std::locale::classic());
+  out << "using namespace cudachunk;\nusing namespace cudachunk::kernels;\n";
+  write_operations(out, plan.program);
+  out << "struct Map {\n";
+  write_shape(out, plan, tiling);
+  write_look_up(out, plan);
+  write_compute(out, plan.program);
+  out << "};\n";
+
+  std::vector<std::string> entries{"strided"};
+  if (tiling) entries.emplace_back("vectors");
+  for (const std::string& entry : entries) {
+    out << "__global__ void __launch_bounds__(kMapThreads) " << entry
+        << "(const __grid_constant__ MapArguments arguments) { map_" << entry
+        << "<Map>(arguments); }\n";
+  }
+  return {.file = {"expression.cu", out.str()},
+          .prelude = "#include \"kernels/operations/map/loops.cuh\"\n",
+          .entries = entries,
+          .options = {"--fmad=false"},  // The host does not fuse either.
+          .architecture = architecture};
+}
+
+}  // namespace cudachunk::kernels

@@ -1,0 +1,1 @@
+kernel_sources += files('cublas_product.cpp', 'matmul.cpp')

@@ -1,0 +1,91 @@
+// What every compute element is, without GStreamer. docs/architecture.md has a recipe for one.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "kernels/jit/compiler.hpp"
+#include "kernels/layout.hpp"
+#include "kernels/operations/cadence.hpp"
+#include "kernels/operations/items.hpp"
+#include "kernels/runtime/device.hpp"
+#include "kernels/user_error.hpp"
+
+namespace cudachunk::kernels {
+
+/// What an operation makes of an input.
+struct Plan {
+  /// One item. Audio and video become a tensor if their media has no format for it.
+  Layout output;
+  Cadence cadence;
+  /// Each buffer stays what it was, but for its samples and perhaps their type: it keeps its cuts,
+  /// times and offsets. The cadence is one to one.
+  bool keeps_buffers = false;
+  /// With that: the output may overwrite the input.
+  bool in_place = false;
+  /// Silence in gives silence out, so a buffer may keep its flag GAP.
+  bool keeps_silence = false;
+  /// The operation folds items into a state of its own as they come, so the stage holds none.
+  bool accumulates = false;
+  /// Unless 0, the stage gathers this many outputs in each buffer. The cadence is one to one.
+  std::size_t batch = 0;
+  /// If set, items too few for a group are dropped at the end of a run, with a warning that names
+  /// the group so, as "transform of size=64". Otherwise finish() makes their outputs.
+  std::string whole_group;
+};
+
+/// Where an operation is about to run.
+struct Setup {
+  const std::shared_ptr<Device>& device;
+  /// Work from an earlier plan may still be on it: finish() it before freeing what that uses.
+  Stream& stream;
+  const Layout& input;
+  const Layout& output;  ///< As negotiated, with the encoding that its format has.
+  jit::Compile compile;
+  std::function<void(const std::string&)> warn;
+};
+
+/// `count` samples of some items, from their sample `first` on.
+struct Stretch {
+  Items items;
+  std::size_t first;
+  std::size_t count;
+};
+
+/// The work of one call.
+struct Chunk {
+  Window in;
+  /// The outputs that `in` completes, which may be none. They are `in` itself when the stage works
+  /// in place. Unless the plan keeps or gathers buffers, they are dense and aligned as a block is.
+  Items out;
+  std::int64_t start = 0;     ///< The item of `in` at which the first output's group starts.
+  std::uint64_t earlier = 0;  ///< Items of this run before `in`.
+  std::uint64_t first = 0;    ///< The number of its first item in the stream. It follows seeks.
+  /// For each further input, as many samples as `in` has.
+  std::span<const std::vector<Stretch>> others;
+};
+
+/// Numbers that the user may change while playing. Each call gives the present ones.
+using LiveParams = std::function<const std::vector<double>&()>;
+
+/// One thread at a time calls it, and one stream carries all its work, which has ended when it
+/// goes. Any member may throw: UserError for its settings, and InputError for its input.
+class Operation : Immovable {
+ public:
+  virtual ~Operation() = default;
+
+  /// Called for each new format, between runs. It touches no device.
+  [[nodiscard]] virtual Plan plan(const Layout& input) = 0;
+  /// Called before the first chunk of a plan or on another device: the place to load kernels and
+  /// constants.
+  virtual void prepare(const Setup& setup) = 0;
+  /// Enqueues the work on a chunk. It writes every sample of the output, but no padding.
+  virtual void enqueue(Stream& stream, const Chunk& chunk) = 0;
+  /// The same for the outputs that are still due at the end of a run. `chunk.in` has no new items.
+  virtual void finish(Stream& stream, const Chunk& chunk) { enqueue(stream, chunk); }
+};
+
+}  // namespace cudachunk::kernels

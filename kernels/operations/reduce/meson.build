@@ -1,0 +1,2 @@
+kernel_sources += files('reduce.cpp')
+cuda_sources += files('lanes.cu')

@@ -1,0 +1,2 @@
+kernel_sources += files('tensor.cpp')
+cuda_sources += files('normalise.cu')

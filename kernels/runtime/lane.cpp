@@ -1,0 +1,119 @@
+#include "kernels/runtime/lane.hpp"
+
+#include <algorithm>
+#include <iterator>
+
+#include "kernels/runtime/log.hpp"
+#include "kernels/runtime/timing/profiler_range.hpp"
+#include "kernels/runtime/watcher.hpp"
+
+namespace cudachunk {
+namespace {
+
+std::vector<Fence> conflicts_of(const Work& work) {
+  std::vector<Fence> fences;
+  const auto add = [&](const Block& block, Access access) {
+    std::ranges::move(block.log()->conflicts(access), std::back_inserter(fences));
+  };
+  for (const Block* block : work.reads) add(*block, Access::kRead);
+  if (work.writes != nullptr) add(*work.writes, Access::kWrite);
+  return fences;
+}
+
+}  // namespace
+
+Lane::Lane(const std::shared_ptr<Device>& device, TrackOwner owner, Engine engine,
+           std::shared_ptr<Progress> progress, Stats earlier)
+    : device_{device},
+      progress_{std::move(progress)},
+      track_{std::move(owner)},
+      stopwatch_{device, track_, engine},
+      stats_{earlier},
+      stream_{device, track_.owner().stage} {
+  stats_.backend = to_string(device->backend());
+}
+
+Fence Lane::submit(Work work, const std::function<void(Stream&)>& enqueue) {
+  const ProfilerRange range{track_.owner().stage.c_str()};
+  try {
+    const std::vector<Fence> conflicts = conflicts_of(work);
+    for (const Fence& fence : conflicts) stream_.wait(fence);
+    const bool reported = progress_->wanted() && work.bytes != 0;
+    Stopwatch::Interval interval = stopwatch_.start(stream_, conflicts, reported);
+    enqueue(stream());
+    Fence end = stream_.mark();
+    stopwatch_.stop(interval, stream_, end);
+    for (const Block* block : work.reads) block->log()->add(Access::kRead, end);
+    if (work.writes != nullptr) work.writes->log()->add(Access::kWrite, end);
+
+    const std::scoped_lock lock{mutex_};
+    submissions_.push_back({interval.stop.recorded() ? interval.stop : end, std::move(interval),
+                            work.bytes, std::move(work.keep), reported});
+    if (reported) retire_at(submissions_.back().end);
+    return end;
+  } catch (...) {
+    stream().finish();  // Part of the work may be running, with no fence to guard its memory.
+    throw;
+  }
+}
+
+bool Lane::wait_until(std::size_t count, const Interrupt& interrupt) {
+  while (retire() > count) {
+    const HostSpan waiting{track_, Activity::kWait};
+    std::unique_lock lock{mutex_};
+    const Fence oldest = submissions_.empty() ? Fence{} : submissions_.front().end;
+    lock.unlock();
+    if (!oldest.wait(interrupt, count == 0 ? Urgency::kSpinFirst : Urgency::kSleep)) return false;
+  }
+  return true;
+}
+
+// Otherwise a chunk is retired only when the next one comes.
+void Lane::retire_at(const Fence& end) {
+  when_reached({end}, [lane = weak_from_this()](const std::exception_ptr&) {
+    try {
+      if (const auto alive = lane.lock()) alive->retire();
+    } catch (...) {
+      log_current_exception("report a chunk");  // The stage meets it too, and posts it.
+    }
+  });
+}
+
+std::size_t Lane::retire() {
+  std::vector<Submission> finished;  // Outlives the lock: releasing a buffer runs its owner's code.
+  const std::size_t left = count_finished(finished);
+  progress_->post();
+  return left;
+}
+
+std::size_t Lane::count_finished(std::vector<Submission>& finished) {
+  const std::scoped_lock lock{mutex_};
+  if (failure_) std::rethrow_exception(failure_);
+  try {
+    while (!submissions_.empty() && submissions_.front().end.reached()) {
+      const Submission& oldest = submissions_.front();
+      const auto time = stopwatch_.count(oldest.interval, oldest.bytes, stats_);
+      if (oldest.reported) progress_->add({stats_.chunks - 1, oldest.bytes, time});
+      finished.push_back(std::move(submissions_.front()));
+      submissions_.pop_front();
+    }
+  } catch (...) {
+    failure_ = std::current_exception();  // Whichever thread met it, EOS must not get past it.
+    throw;
+  }
+  return submissions_.size();
+}
+
+void Lane::finish() noexcept try {
+  stream().finish();
+  static_cast<void>(wait_until(0, Interrupt{}));
+} catch (...) {
+  log_current_exception("finish the work in flight");
+}
+
+Stats Lane::stats() const {
+  const std::scoped_lock lock{mutex_};
+  return stats_;
+}
+
+}  // namespace cudachunk

@@ -1,0 +1,176 @@
+#include "plugins/elements/download/gl_output.hpp"
+#include "plugins/elements/download/outbox.hpp"
+#include "plugins/format/caps.hpp"
+#include "plugins/format/planes.hpp"
+#include "plugins/stage/device_stage.hpp"
+#include "plugins/stage/element_type.hpp"
+#include "plugins/stream/metadata.hpp"
+
+namespace cudachunk {
+namespace {
+
+struct DownloadSettings {
+  static Properties<DownloadSettings> properties() {
+    return {{"cuda-device-id", &DownloadSettings::device_index, Mutability::kAtStart,
+             "The GPU offered to nvcodec elements (-1 = automatic); this one follows its input"},
+            {"qos", &DownloadSettings::qos, Mutability::kPlaying,
+             "Accepted for compatibility with nvcodec: late frames are never dropped here"}};
+  }
+
+  int device_index = -1;
+  bool qos = false;
+};
+
+// The streaming thread only enqueues copies. The task waits for each and pushes it, so a sink
+// that blocks does not stop the stages upstream until `depth` chunks are waiting.
+class Download final : public DeviceStage, public Configurable<DownloadSettings> {
+ public:
+  static constexpr ElementInfo kInfo{"GstCudaChunkDownload", "CUDA chunk download",
+                                     "Filter/Hardware",
+                                     "Copies chunks from the GPU, overlapped with other work"};
+
+  static CapsPtr sink_caps() {
+    return union_of(media_caps(kChunkFeature, has_plain_planes),
+                    foreign::frame_caps(has_plain_planes), foreign::preferred_caps(),
+                    video_caps(kSystemFeature, has_plain_planes));
+  }
+  static CapsPtr src_caps() {
+    return union_of(to_system_caps(sink_caps().get()), video_caps(kGlFeature, GlOutput::makes),
+                    foreign::frame_caps(has_plain_planes));
+  }
+
+  explicit Download(GstElement* element) : DeviceStage{element, Task::kOwn, Space::kPinned} {}
+
+ private:
+  // Bounds what can pile up of items that carry no chunk.
+  static constexpr std::size_t kMostItems = 256;
+
+  void stop() noexcept override {
+    static_cast<void>(outbox_.clear());
+    gl_.reset();
+    passes_ = false;
+    DeviceStage::stop();
+  }
+
+  std::shared_ptr<Device> open_device() override {
+    return open_gpu(element(), settings().device_index);
+  }
+
+  // Like stock's element, it leaves nvcodec's frames alone if downstream takes them.
+  CapsPtr transform_caps(GstPadDirection direction, GstCaps* caps) const override {
+    return union_of(direction == GST_PAD_SINK ? to_system_caps(caps) : to_device_caps(caps),
+                    follow_routes({{kCudaFeature, kCudaFeature},
+                                   {kCudaFeature, kSystemFeature},
+                                   {kSystemFeature, kSystemFeature},
+                                   {kChunkFeature, kGlFeature},
+                                   {kCudaFeature, kGlFeature},
+                                   {kSystemFeature, kGlFeature}},
+                                  direction, caps));
+  }
+
+  CapsPtr set_caps(GstCaps* caps) override {
+    if (!input().has_caps(caps)) input().set_caps(caps);
+    CapsPtr output = choose_output(transform_caps(GST_PAD_SINK, caps));
+    passes_ = is_in(caps, kSystemFeature) || is_in(output.get(), kCudaFeature);
+    to_gl_ = is_in(output.get(), kGlFeature);
+    return output;
+  }
+
+  bool propose_allocation(GstQuery* query) override {
+    return passes_ && !to_gl_ ? forward(query) : DeviceStage::propose_allocation(query);
+  }
+
+  GstFlowReturn chain(BufferPtr buffer) override {
+    if (!passes_) return DeviceStage::chain(std::move(buffer));
+    return drain() == GST_FLOW_OK ? deliver(std::move(buffer)) : GST_FLOW_FLUSHING;
+  }
+
+  GstFlowReturn process(Lane& lane, BufferPtr buffer, const Operand& chunk) override {
+    if (const HostSpan waiting{lane.track(), Activity::kWait};
+        !outbox_.wait_for_room(placement().depth))
+      return GST_FLOW_FLUSHING;
+    const BlockPtr output = acquire(chunk.size);
+    const auto* video = std::get_if<GstVideoInfo>(&input().format());
+    if (chunk.frame && has_padding(*video)) clear_padding(output->data(), *video);
+    Fence ready = lane.submit(
+        {.reads = {chunk.block.get()}, .bytes = chunk.size, .keep = output}, [&](Stream& stream) {
+          chunk.frame
+              ? copy_frame(stream, output->data(), *video, chunk.data(), chunk.frame->layout)
+              : stream.copy(output->data(), chunk.data(), chunk.size);
+        });
+    MemoryPtr memory = wrap_block(Space::kPinned, output, chunk.size);
+    outbox_.add({.buffer = chunk.frame ? with_frame(buffer.get(), std::move(memory), *video)
+                                       : with_memory(buffer.get(), std::move(memory)),
+                 .ready = std::move(ready),
+                 .unpin = pool().over_loan_limit(),
+                 .pending = Outbox::PendingCount{placement()}});
+    return GST_FLOW_OK;
+  }
+
+  GstFlowReturn pass(BufferPtr buffer) override {
+    if (!outbox_.wait_for_room(kMostItems)) return GST_FLOW_FLUSHING;
+    outbox_.add({.buffer = std::move(buffer)});
+    return GST_FLOW_OK;
+  }
+
+  bool send_event(EventPtr event) override {
+    static_cast<void>(outbox_.wait_for_room(kMostItems));  // If flushing, discard() deals with it.
+    outbox_.add({.event = std::move(event)});
+    return true;
+  }
+
+  GstFlowReturn drain() override {
+    return outbox_.wait_until_pushed() ? GST_FLOW_OK : GST_FLOW_FLUSHING;
+  }
+
+  void discard() override {
+    for (const Outbox::Item& item : outbox_.clear()) {
+      GstEvent* event = item.event.get();
+      if (event != nullptr && outlasts_flush(event)) gst_pad_store_sticky_event(src_pad(), event);
+    }
+  }
+
+  [[nodiscard]] bool is_last() const override { return true; }
+  void wake() noexcept override { outbox_.wake(); }
+
+  void iterate() override {
+    auto item = outbox_.take();
+    if (!item) return;
+    if (item->event) {
+      push_event(std::move(item->event));
+      return;
+    }
+    if (const auto current = lane()) current->retire();
+    if (item->unpin) item->buffer = unpinned(item->buffer.get());
+    deliver(std::move(item->buffer));
+  }
+
+  // From the task, or from the streaming thread while the outbox is drained. The pad's caps decide,
+  // because the task is behind set_caps().
+  GstFlowReturn deliver(BufferPtr buffer) {
+    const CapsPtr caps{gst_pad_get_current_caps(src_pad())};
+    if (!caps || !is_in(caps.get(), kGlFeature)) {
+      gl_.reset();
+    } else if (gst_buffer_get_size(buffer.get()) != 0) {
+      if (!gl_ || !gl_->gives(caps.get())) gl_.emplace(src_pad(), caps.get());
+      buffer = gl_->convert(std::move(buffer));
+    }
+    return push(std::move(buffer));
+  }
+
+  // Pinned memory cannot be paged out, so a consumer that keeps many buffers gets ordinary copies.
+  static BufferPtr unpinned(GstBuffer* buffer) {
+    return with_memory(buffer, copy_to_system_memory(buffer, 0, gst_buffer_get_size(buffer)));
+  }
+
+  Outbox outbox_{interrupt()};
+  bool passes_ = false;  // The input needs no copy from the device.
+  bool to_gl_ = false;
+  std::optional<GlOutput> gl_;
+};
+
+}  // namespace
+
+extern GType download_type() { return element_type<Download>(); }
+
+}  // namespace cudachunk

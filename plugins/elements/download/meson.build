@@ -1,0 +1,1 @@
+plugin_sources += files('download.cpp', 'gl_output.cpp', 'outbox.cpp')

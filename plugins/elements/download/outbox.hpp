@@ -1,0 +1,66 @@
+#pragma once
+
+#include <atomic>
+#include <condition_variable>
+#include <deque>
+#include <mutex>
+#include <optional>
+
+#include "kernels/runtime/block_pool.hpp"
+#include "plugins/gobject/owned.hpp"
+
+namespace cudachunk {
+
+/// Buffers whose copies are under way, and the events between them, in stream order.
+/// One thread adds and one takes. Every wait ends when the interrupt is raised and wake() called.
+class Outbox : Immovable {
+ public:
+  /// Counts a chunk as undelivered for as long as it lives.
+  class PendingCount {
+   public:
+    PendingCount() = default;
+    explicit PendingCount(const Placement& placement);
+
+   private:
+    std::shared_ptr<void> release_;
+  };
+
+  /// A buffer or an event.
+  struct Item {
+    BufferPtr buffer;
+    EventPtr event;
+    Fence ready;
+    bool unpin = false;    ///< The buffer is to leave as a copy in ordinary memory.
+    PendingCount pending;  ///< Given up when the item is taken.
+  };
+
+  explicit Outbox(const Interrupt& interrupt) : interrupt_{interrupt} {}
+
+  /// Blocks until fewer than `most` items wait; false if interrupted.
+  [[nodiscard]] bool wait_for_room(std::size_t most);
+  void add(Item item);
+
+  /// Blocks until the first item is ready, and takes it; empty if interrupted.
+  /// The next call says that it has been pushed.
+  [[nodiscard]] std::optional<Item> take();
+
+  /// Blocks until everything has been pushed; false if interrupted.
+  [[nodiscard]] bool wait_until_pushed();
+
+  [[nodiscard]] std::deque<Item> clear();
+  void wake();
+
+ private:
+  void wait_for_item(std::unique_lock<std::mutex>& lock);
+
+  const Interrupt& interrupt_;
+  bool last_wait_was_short_ = false;  // The taker's own: its last wait for an item was short.
+  std::atomic<std::size_t> added_count_{0};
+  std::mutex mutex_;  // Guards all below.
+  std::condition_variable added_;
+  std::condition_variable taken_;
+  std::deque<Item> items_;
+  bool pushing_ = false;
+};
+
+}  // namespace cudachunk

@@ -1,0 +1,51 @@
+#include "kernels/operations/fft/fft.hpp"
+#include "plugins/format/compute_caps.hpp"
+#include "plugins/stage/compute_element.hpp"
+
+namespace cudachunk {
+namespace {
+
+using kernels::FftWindow;
+
+struct FftSettings : SeriesCaps {
+  using Self = FftSettings;
+  static constexpr ElementInfo kInfo{.type_name = "GstCudaChunkFft",
+                                     .long_name = "CUDA chunk FFT",
+                                     .classification = "Filter/Converter/Hardware",
+                                     .description = "Batched Fourier transforms, on the GPU",
+                                     .holds_back = true};
+
+  static Properties<Self> properties() {
+    constexpr auto kAtStart = Mutability::kAtStart;
+    const GType windows =
+        enum_type("GstCudaChunkFftWindow", {{FftWindow::kNone, "none", "Rectangular"},
+                                            {FftWindow::kHann, "hann", "Hann"},
+                                            {FftWindow::kHamming, "hamming", "Hamming"},
+                                            {FftWindow::kBlackman, "blackman", "Blackman"}});
+    return {
+        {"size", &Self::size, kAtStart, "Samples in one transform", Range{2, 1 << 24}},
+        {"hop", &Self::hop, kAtStart, "Samples from one transform's start to the next",
+         Range{0, G_MAXINT, "1 or more, or 0 for size"}},
+        {"window", &Self::window, kAtStart, "Periodic window over each transform's input", windows},
+        {"inverse", &Self::inverse, kAtStart, "The inverse transform, divided by size"}};
+  }
+
+  static std::unique_ptr<kernels::Operation> make_operation(const Configurable<Self>& element) {
+    const Self now = element.checked_settings();
+    return kernels::make_fft({.size = static_cast<std::size_t>(now.size),
+                              .hop = static_cast<std::size_t>(now.hop != 0 ? now.hop : now.size),
+                              .window = now.window,
+                              .inverse = now.inverse});
+  }
+
+  int size = 1024;
+  int hop = 0;
+  FftWindow window = FftWindow::kNone;
+  bool inverse = false;
+};
+
+}  // namespace
+
+extern GType fft_type() { return element_type<ComputeElement<FftSettings>>(); }
+
+}  // namespace cudachunk

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "kernels/formats/npy/header.hpp"
+#include "plugins/format/format.hpp"
+
+namespace cudachunk {
+
+/// A stream as one NumPy array, whose first axis counts the items.
+class NpyArray {
+ public:
+  /// A batch of frames adds its frames as items, so that a short last one fits.
+  /// @throws FormatError, with the remedy, for what a .npy file cannot hold.
+  NpyArray(const GstCaps* caps, bool batches);
+
+  /// @throws FormatError unless data of `other` can follow ours.
+  void check_followed_by(const NpyArray& other) const;
+
+  /// For `bytes` of data. Its length is always the same.
+  /// @throws FormatError unless they are whole items.
+  [[nodiscard]] std::string header(std::uint64_t bytes) const;
+
+  /// Whether the buffers are video, whose rows pack() must first put together.
+  [[nodiscard]] bool needs_packing() const noexcept {
+    return std::holds_alternative<GstVideoInfo>(format_);
+  }
+  [[nodiscard]] std::vector<std::byte> pack(GstBuffer* frame) const;
+
+ private:
+  [[nodiscard]] std::size_t item_bytes() const;
+
+  Format format_;
+  SampleType type_;
+  Shape item_;
+};
+
+}  // namespace cudachunk

@@ -1,0 +1,299 @@
+#include <gst/base/gstbasesrc.h>
+
+#include <algorithm>
+#include <shared_mutex>
+
+#include "kernels/runtime/host/processors.hpp"
+#include "plugins/elements/filesrc/rank.hpp"
+#include "plugins/elements/filesrc/read_ahead.hpp"
+#include "plugins/format/caps.hpp"
+#include "plugins/format/format.hpp"
+#include "plugins/gobject/derived_type.hpp"
+#include "plugins/gobject/error.hpp"
+#include "plugins/stream/ending.hpp"
+#include "plugins/stream/shard.hpp"
+
+namespace cudachunk {
+namespace {
+
+constexpr int kUsefulThreads = 16;  // Memory bandwidth is exhausted by then.
+constexpr std::size_t kMiB = std::size_t{1} << 20;
+
+struct FileSourceSettings {
+  using Self = FileSourceSettings;
+
+  static Properties<Self> properties() {
+    return {{"location", &Self::location, Mutability::kAtStart, "A raw or .npy file"},
+            {"shard", &Self::shard, Mutability::kAtStart,
+             "K/N reads one of N runs of whole items, K from 0; auto takes both from Open MPI, "
+             "MPICH or Slurm"},
+            {"threads", &Self::threads, Mutability::kAtStart, "Threads that read",
+             Range{0, 64, "1 to 64, or 0 for one per processor, up to 16"}}};
+  }
+
+  std::string location;
+  std::string shard;
+  int threads = 0;
+};
+
+// Its segment is in bytes, and counts from the shard's first sample.
+class FileSource : Immovable, public Configurable<FileSourceSettings> {
+ public:
+  using Instance = GstBaseSrc;
+  using Class = GstBaseSrcClass;
+  static constexpr const char* kTypeName = "GstCudaChunkFileSrc";
+  static GType parent_type() { return GST_TYPE_BASE_SRC; }
+
+  static void set_up(GstBaseSrcClass* klass) {
+    gst_element_class_set_static_metadata(
+        GST_ELEMENT_CLASS(klass), "CUDA chunk file source", "Source/File",
+        "Reads raw and .npy files on many threads, straight into pinned memory",
+        "The gst-cudachunk authors");
+    gst_element_class_add_pad_template(
+        GST_ELEMENT_CLASS(klass),
+        gst_pad_template_new("src", GST_PAD_SRC, GST_PAD_ALWAYS, GST_CAPS_ANY));
+    GST_ELEMENT_CLASS(klass)->change_state = [](GstElement* element, GstStateChange transition) {
+      return Type::call<&FileSource::change_state, GST_STATE_CHANGE_FAILURE>(GST_BASE_SRC(element),
+                                                                             transition);
+    };
+    klass->event = Type::call<&FileSource::event, FALSE>;
+    klass->start = Type::call<&FileSource::start, FALSE>;
+    klass->stop = Type::call<&FileSource::stop, FALSE>;
+    klass->negotiate = Type::call<&FileSource::negotiate, FALSE>;
+    klass->decide_allocation = Type::call<&FileSource::decide_allocation, FALSE>;
+    klass->query = Type::call<&FileSource::query, FALSE>;
+    klass->do_seek = Type::call<&FileSource::seek, FALSE>;
+    klass->create = Type::call<&FileSource::create, GST_FLOW_ERROR>;
+    klass->unlock = Type::call<&FileSource::interrupt<true>, FALSE>;
+    klass->unlock_stop = Type::call<&FileSource::interrupt<false>, FALSE>;
+    klass->is_seekable = [](GstBaseSrc*) -> gboolean { return TRUE; };
+    klass->get_size = Type::call<&FileSource::get_size, FALSE>;
+  }
+
+  explicit FileSource(GstBaseSrc* base) : base_{base} {}
+
+ private:
+  using Type = DerivedType<FileSource>;
+
+  // What the bytes are, as far as downstream can tell.
+  struct Units {
+    std::optional<std::size_t> item;
+    std::size_t chunk = 4 * kMiB;
+    bool framed = false;
+  };
+
+  // All that lasts from the start to the stop. Queries may come at any time, so each call keeps it
+  // alive.
+  struct Reading {
+    explicit Reading(const std::string& location) : file{location} {}
+
+    InputFile file;
+    std::size_t item = 1;
+    Shard shard;
+    std::uint64_t begin = 0;  // Of the shard's bytes among the file's samples.
+    std::uint64_t size = 0;
+    ObjectPtr<GstAllocator> allocator;
+    std::unique_ptr<ReadAhead> reader;
+  };
+
+  [[nodiscard]] std::shared_ptr<Reading> reading() const {
+    const std::scoped_lock lock{mutex_};
+    return reading_;
+  }
+
+  [[nodiscard]] Units ask_downstream(const InputFile& file) const {
+    Units units;
+    const auto cutting = ask_cutting(base_->srcpad);
+    if (cutting) units.chunk = cutting->chunk_bytes;
+    const CapsPtr wanted{gst_pad_peer_query_caps(base_->srcpad, nullptr)};
+    if (const auto& own = file.format()) {
+      units.item = own->item_bytes();
+    } else if (is_raw(wanted.get())) {
+      const Format format = parse_format(wanted.get());
+      units.item = unit_bytes(format);
+      units.framed = is_framed(format);
+    } else if (cutting && mentions(wanted.get(), kUntypedMedia)) {
+      units.item = cutting->item_bytes;
+    }
+    return units;
+  }
+
+  // Whole chunks, enough of them to be worth a thread's time. cudaupload gathers huge items.
+  [[nodiscard]] static std::size_t buffer_bytes(const Units& units) {
+    const std::size_t item = units.item.value_or(1);
+    if (units.framed) return item;
+    const std::size_t chunk = std::max(units.chunk / item, std::size_t{1}) * item;
+    return std::min((kMiB + chunk - 1) / chunk * chunk, 1024 * kMiB);
+  }
+
+  // GstBaseSrc lets a seek cross the start or the stop, and then runs its thread in a stopped
+  // element. So a seek waits for the start, and the stop for the seeks under way.
+  GstStateChangeReturn change_state(GstStateChange transition) {
+    std::unique_lock lock{seek_mutex_, std::defer_lock};
+    if (transition == GST_STATE_CHANGE_READY_TO_PAUSED) lock.lock();
+    if (transition == GST_STATE_CHANGE_PAUSED_TO_READY) {
+      const std::scoped_lock stopping{seek_mutex_};
+      takes_seeks_ = false;
+    }
+    const GstStateChangeReturn result =
+        GST_ELEMENT_CLASS(Type::parent_class())->change_state(GST_ELEMENT(base_), transition);
+    if (lock) takes_seeks_ = result != GST_STATE_CHANGE_FAILURE;
+    return result;
+  }
+
+  gboolean event(GstEvent* event) {
+    if (GST_EVENT_TYPE(event) != GST_EVENT_SEEK) return Type::parent_class()->event(base_, event);
+    const std::shared_lock lock{seek_mutex_};
+    return takes_seeks_ && Type::parent_class()->event(base_, event);
+  }
+
+  gboolean start() {
+    const auto [location, shard, threads] = checked_settings();
+    if (location.empty()) throw SettingsError{"location is not set. Give it a raw or .npy file."};
+    const Rank rank = Rank::parse(shard);
+    if (rank.may_be_alone) {
+      GST_ELEMENT_WARNING(
+          base_, LIBRARY, SETTINGS,
+          ("This reads only shard 0 of %u, but srun does not seem to have started the others.",
+           rank.count),
+          (nullptr));
+    }
+    const auto now = std::make_shared<Reading>(location);
+    const Units units = ask_downstream(now->file);
+    if (!units.item && rank.count > 1) {
+      throw SettingsError{
+          "shard=" + shard +
+          " must cut a raw file between items, but nothing downstream tells their size. "
+          "Follow this element with cudaupload, or with complete caps."};
+    }
+    now->item = units.item.value_or(1);
+    const auto first_of = [&](unsigned index) {
+      return gst_util_uint64_scale(now->file.size() / now->item, index, rank.count);
+    };
+    now->shard = {rank.index, rank.count, first_of(rank.index)};
+    now->begin = now->shard.first * now->item;
+    // Stray bytes go to the last shard, whose cudaupload reports them.
+    const bool is_last = rank.index + 1 == rank.count;
+    now->size = (is_last ? now->file.size() : first_of(rank.index + 1) * now->item) - now->begin;
+    const int readers = threads != 0 ? threads : std::min(usable_processors(), kUsefulThreads);
+    log_info("Reading " + std::to_string(now->size) + " bytes as shard " +
+             std::to_string(rank.index) + '/' + std::to_string(rank.count) + " on " +
+             std::to_string(readers) + " threads, in buffers of " +
+             std::to_string(buffer_bytes(units)) + " to fit downstream's items of " +
+             std::to_string(now->item));
+    now->reader = std::make_unique<ReadAhead>(now->file, readers, buffer_bytes(units));
+    const std::scoped_lock lock{mutex_};
+    reading_ = now;
+    return TRUE;
+  }
+
+  gboolean stop() {
+    const std::scoped_lock lock{mutex_};
+    reading_.reset();
+    return TRUE;
+  }
+
+  template <bool Interrupted>
+  gboolean interrupt() {
+    if (const auto now = reading()) now->reader->set_interrupted(Interrupted);
+    return TRUE;
+  }
+
+  gboolean get_size(guint64* size) {
+    const auto now = reading();
+    if (now) *size = now->size;
+    return now != nullptr;
+  }
+
+  gboolean negotiate() {
+    const auto now = reading();
+    if (!now) return FALSE;
+    if (const auto& format = now->file.format()) {
+      const CapsPtr caps = format->to_caps();
+      const bool typed = gst_pad_peer_query_accept_caps(base_->srcpad, caps.get()) != FALSE;
+      if (!typed && gst_pad_is_linked(base_->srcpad) && GST_PAD_IS_FLUSHING(base_->srcpad) == 0) {
+        throw FormatError{"The file holds " + to_string(caps.get()) +
+                          ", which downstream does not take."};
+      }
+      gst_base_src_set_caps(base_, caps.get());
+    }
+    gst_pad_push_event(base_->srcpad, now->shard.to_event().release());
+    return TRUE;
+  }
+
+  // A pool is ignored: its buffers would have a size of their own, and too few to read ahead.
+  gboolean decide_allocation(GstQuery* query) {
+    while (gst_query_get_n_allocation_pools(query) != 0)
+      gst_query_remove_nth_allocation_pool(query, 0);
+    GstAllocator* allocator = nullptr;
+    if (gst_query_get_n_allocation_params(query) != 0)
+      gst_query_parse_nth_allocation_param(query, 0, &allocator, nullptr);
+    ObjectPtr<GstAllocator> proposed{allocator};
+    // The default allocator ends the process when it runs out, so the reader has its own way.
+    if (proposed && (GST_OBJECT_FLAG_IS_SET(allocator, GST_ALLOCATOR_FLAG_CUSTOM_ALLOC) ||
+                     g_strcmp0(allocator->mem_type, GST_ALLOCATOR_SYSMEM) == 0))
+      proposed.reset();
+    if (const auto now = reading()) now->allocator = std::move(proposed);
+    return TRUE;
+  }
+
+  gboolean query(GstQuery* query) {
+    if (asks_local_rank(query)) {
+      answer_local_rank(query, Rank::parse(settings().shard).local);
+      return TRUE;
+    }
+    if (GST_QUERY_TYPE(query) != GST_QUERY_SCHEDULING)
+      return Type::parent_class()->query(base_, query);
+    // Reading ahead needs the order to be ours.
+    gst_query_set_scheduling(query, GST_SCHEDULING_FLAG_SEEKABLE, 1, -1, 0);
+    gst_query_add_scheduling_mode(query, GST_PAD_MODE_PUSH);
+    return TRUE;
+  }
+
+  // Both ends go back to the start of their item.
+  gboolean seek(GstSegment* segment) {
+    const auto now = reading();
+    if (!now || segment->rate < 0 || segment->format != GST_FORMAT_BYTES) return FALSE;
+    for (guint64* bytes : {&segment->start, &segment->position, &segment->stop}) {
+      if (*bytes < now->size) *bytes -= *bytes % now->item;
+    }
+    segment->time = segment->start;
+    return TRUE;
+  }
+
+  GstFlowReturn create(guint64 offset, guint /*blocksize*/, GstBuffer** result) try {
+    const auto now = reading();
+    if (!now) return GST_FLOW_FLUSHING;
+    const std::uint64_t end = std::min(now->size, base_->segment.stop);
+    if (offset >= end) return GST_FLOW_EOS;
+    BufferPtr buffer =
+        now->reader->take({now->begin + offset, now->begin + end}, now->allocator.get());
+    if (!buffer) return GST_FLOW_FLUSHING;
+    buffer->offset = offset;
+    buffer->offset_end = offset + gst_buffer_get_size(buffer.get());
+    if (buffer->offset_end == end) now->file.check_size();
+    *result = buffer.release();
+    return GST_FLOW_OK;
+  } catch (const ElementError& error) {
+    // Applications stop at the first error, so what was read before it must arrive first.
+    std::once_flag once;
+    const auto post = [&] { std::call_once(once, [&] { error.post(GST_ELEMENT(base_)); }); };
+    const std::jthread watch = watch_for_stall(GST_ELEMENT(base_), post);
+    drain_every_branch(base_->srcpad);
+    if (GST_PAD_IS_FLUSHING(base_->srcpad)) return GST_FLOW_FLUSHING;
+    post();
+    return GST_FLOW_ERROR;
+  }
+
+  GstBaseSrc* base_;
+  std::shared_mutex seek_mutex_;  // Guards the next.
+  bool takes_seeks_ = false;
+  mutable std::mutex mutex_;  // Guards the pointer.
+  std::shared_ptr<Reading> reading_;
+};
+
+}  // namespace
+
+extern GType filesrc_type() { return DerivedType<FileSource>::get(); }
+
+}  // namespace cudachunk

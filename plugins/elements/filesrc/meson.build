@@ -1,0 +1,1 @@
+plugin_sources += files('filesrc.cpp', 'input_file.cpp', 'rank.cpp', 'read_ahead.cpp')

@@ -1,0 +1,49 @@
+#pragma once
+
+#include "kernels/operations/map/map.hpp"
+#include "plugins/format/compute_caps.hpp"
+#include "plugins/stage/compute_element.hpp"
+
+namespace cudachunk {
+
+/// Those of cudachunkmap, which cudachunkzip extends.
+struct MapSettings {
+  static constexpr ElementInfo kInfo{
+      "GstCudaChunkMap", "CUDA chunk map", "Filter/Effect/Hardware",
+      "Computes an expression of every sample, in one kernel on the GPU"};
+
+  template <class Self = MapSettings>
+  static Properties<Self> properties() {
+    return {
+        {"expr", &Self::expr, Mutability::kAtStart,
+         "What to compute of each sample, as \"(x - dark) * k\""},
+        {"params", &Self::params, Mutability::kPlaying, "Named numbers, as \"k=0.5,floor_db=-90\""},
+        {"arrays", &Self::arrays, Mutability::kAtStart,
+         "Named .npy files, broadcast over each item, as \"dark=dark.npy\""},
+        {"type", &Self::type, Mutability::kAtStart,
+         "The output's sample type (unset = the input's, or what a complex or real result needs)"}};
+  }
+
+  static CapsPtr sink_caps() { return device_caps(has_whole_samples); }
+  static CapsPtr src_caps() { return sink_caps(); }
+  [[nodiscard]] CapsPtr transform_caps(GstPadDirection direction, GstCaps* caps) const {
+    return across_retyping(direction, caps, !type.empty());
+  }
+
+  template <class Self>
+  static std::unique_ptr<kernels::Map> make_operation(const Configurable<Self>& element,
+                                                      std::vector<std::string> inputs = {"x"}) {
+    return element.checked_settings().make_map(std::move(inputs),
+                                               [&element] { return element.settings().params; });
+  }
+
+  [[nodiscard]] std::unique_ptr<kernels::Map> make_map(
+      std::vector<std::string> inputs, const std::function<std::string()>& params_text) const;
+
+  std::string expr;
+  std::string params;
+  std::string arrays;
+  std::string type;
+};
+
+}  // namespace cudachunk

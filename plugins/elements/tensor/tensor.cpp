@@ -1,0 +1,110 @@
+#include <algorithm>
+
+#include "kernels/operations/tensor/tensor.hpp"
+#include "plugins/format/layouts.hpp"
+#include "plugins/settings/number_list.hpp"
+#include "plugins/stage/compute_element.hpp"
+
+namespace cudachunk {
+namespace {
+
+constexpr std::size_t kMostChannels = 4;
+
+enum class AxisOrder : std::uint8_t { kNchw, kNhwc };
+
+bool is_rgb_or_gray(const GstVideoFormatInfo& format) {
+  return (GST_VIDEO_FORMAT_INFO_IS_RGB(&format) || GST_VIDEO_FORMAT_INFO_IS_GRAY(&format)) &&
+         has_whole_samples(format) && sample_type(GstVideoInfo{.finfo = &format}).has_value();
+}
+
+SampleType real_type(const std::string& text) {
+  const SampleType type = type_setting(text).value_or(SampleType::kFloat32);
+  if (encoding_of(type).parts != 1)
+    throw SettingsError{"type=" + text + " is complex. Pixels need a real type, such as float16."};
+  return type;
+}
+
+std::vector<float> per_channel(const std::string& property, const std::string& text) {
+  const auto numbers = parse_numbers(text);
+  const auto is_float = [](std::complex<double> x) {
+    return x.imag() == 0 && std::abs(x.real()) <= G_MAXFLOAT;
+  };
+  if (!numbers || numbers->size() > kMostChannels || !std::ranges::all_of(*numbers, is_float)) {
+    throw SettingsError{property + "=\"" + text +
+                        "\" is neither one number nor one for each channel, as 0.485,0.456,0.406."};
+  }
+  std::vector<float> values;
+  for (const auto number : *numbers) values.push_back(static_cast<float>(number.real()));
+  return values;
+}
+
+struct TensorSettings {
+  using Self = TensorSettings;
+  static constexpr ElementInfo kInfo{
+      .type_name = "GstCudaChunkTensor",
+      .long_name = "CUDA chunk tensor",
+      .classification = "Filter/Converter/Video/Hardware",
+      .description = "Turns video frames into normalised batches for a model, on the GPU",
+      .holds_back = true};
+
+  static Properties<Self> properties() {
+    constexpr auto kAtStart = Mutability::kAtStart;
+    const GType orders = enum_type("GstCudaChunkTensorLayout",
+                                   {{AxisOrder::kNchw, "nchw", "Batch, channel, row, column"},
+                                    {AxisOrder::kNhwc, "nhwc", "Batch, row, column, channel"}});
+    return {
+        {"layout", &Self::order, kAtStart, "Order of the tensor's axes", orders},
+        {"type", &Self::type, kAtStart, "Sample type of the tensor, such as float16"},
+        {"scale", &Self::scale, kAtStart,
+         "Multiplies each value first (0 = to 0..1 for float types, 1 for integers)",
+         Range{-G_MAXFLOAT, G_MAXFLOAT, "a finite float32"}},
+        {"mean", &Self::mean, kAtStart,
+         "Subtracted after scaling: one number, or one per channel, as 0.485,0.456,0.406"},
+        {"std", &Self::deviation, kAtStart, "Divides last: one number, or one per channel"},
+        {"channels", &Self::channels, kAtStart,
+         "3 drops alpha (0 = as many as mean or std list, else all of the frame's)",
+         Range{0, kMostChannels}},
+        {"batch", &Self::batch, kAtStart, "Frames in one buffer", Range{1, 65536}},
+    };
+  }
+
+  static CapsPtr sink_caps() {
+    return union_of(video_caps(kChunkFeature, is_rgb_or_gray), foreign::frame_caps(is_rgb_or_gray));
+  }
+  static CapsPtr src_caps() {
+    return to_device_caps(CapsPtr{gst_caps_new_empty_simple(kTensorMedia)}.get());
+  }
+  static CapsPtr transform_caps(GstPadDirection direction, GstCaps* caps) {
+    const CapsPtr ours = direction == GST_PAD_SINK ? sink_caps() : src_caps();
+    if (!gst_caps_can_intersect(caps, ours.get())) return CapsPtr{gst_caps_new_empty()};
+    return direction == GST_PAD_SINK ? src_caps() : sink_caps();
+  }
+
+  static std::unique_ptr<kernels::Operation> make_operation(const Configurable<Self>& element) {
+    const Self now = element.checked_settings();
+    std::vector<float> deviations = per_channel("std", now.deviation);
+    if (std::ranges::count(deviations, 0.0F) != 0)
+      throw SettingsError{"std=\"" + now.deviation + "\" would divide by zero."};
+    return kernels::make_tensor({.type = real_type(now.type),
+                                 .channels_first = now.order == AxisOrder::kNchw,
+                                 .scale = static_cast<float>(now.scale),
+                                 .means = per_channel("mean", now.mean),
+                                 .deviations = std::move(deviations),
+                                 .channels = now.channels,
+                                 .batch = static_cast<std::size_t>(now.batch)});
+  }
+
+  AxisOrder order = AxisOrder::kNchw;
+  std::string type = "float32";
+  double scale = 0;
+  std::string mean;
+  std::string deviation;
+  int channels = 0;
+  int batch = 1;
+};
+
+}  // namespace
+
+extern GType tensor_type() { return element_type<ComputeElement<TensorSettings>>(); }
+
+}  // namespace cudachunk

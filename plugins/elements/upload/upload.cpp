@@ -1,0 +1,247 @@
+#include <memory>
+#include <mutex>
+#include <optional>
+
+#include "plugins/elements/upload/feeder.hpp"
+#include "plugins/elements/upload/large_reads.hpp"
+#include "plugins/elements/upload/sniffer.hpp"
+#include "plugins/elements/upload/upload_caps.hpp"
+#include "plugins/elements/upload/upload_settings.hpp"
+#include "plugins/format/caps.hpp"
+#include "plugins/memory/foreign.hpp"
+#include "plugins/stage/element_type.hpp"
+#include "plugins/stream/metadata.hpp"
+#include "plugins/stream/negotiation.hpp"
+#include "plugins/stream/neighbours.hpp"
+#include "plugins/stream/shard.hpp"
+
+namespace cudachunk {
+namespace {
+
+bool starts_file(GstEvent* event) {
+  const GstSegment* segment = nullptr;
+  if (GST_EVENT_TYPE(event) == GST_EVENT_SEGMENT) gst_event_parse_segment(event, &segment);
+  return segment == nullptr || segment->start == 0;
+}
+
+// Negotiation and events. The data's path is the Feeder's.
+class Upload final : public Stage, public Configurable<UploadSettings> {
+ public:
+  static constexpr ElementInfo kInfo{
+      "GstCudaChunkUpload", "CUDA chunk upload", "Filter/Hardware",
+      "Cuts a stream into chunks and copies them to the GPU, overlapped with other work"};
+
+  static CapsPtr sink_caps() { return upload_sink_caps(); }
+  static CapsPtr src_caps() { return upload_src_caps(); }
+
+  explicit Upload(GstElement* element) : Stage{element, Task::kOwn} {}
+
+ private:
+  enum class Path : std::uint8_t {
+    kFeeder,  // From the host to the device.
+    kAcross,  // From foreign memory to ours.
+    kPast,    // The input already is where downstream wants it.
+  };
+
+  static Path path_between(const GstCaps* input, const GstCaps* output) {
+    if (input == nullptr) return Path::kFeeder;
+    if (is_in(output, kSystemFeature) || is_in(input, kChunkFeature)) return Path::kPast;
+    if (!is_in(input, kCudaFeature)) return Path::kFeeder;
+    return is_in(output, kCudaFeature) ? Path::kPast : Path::kAcross;
+  }
+
+  std::shared_ptr<Device> open_device() override {
+    if (const auto running = lane()) return running->device();
+    const Settings now = settings();
+    return choose_device(element(), now.backend, now.device_index, ask_local_rank(sink_pad()));
+  }
+
+  void start() override {
+    settings_ = checked_settings();
+    const Format untyped = settings_.untyped_format();
+    const std::size_t chunk_bytes = settings_.chunk_bytes(untyped);
+    // Left to itself, it goes where the pipeline's other CUDA elements are.
+    int index = settings_.device_index;
+    if (index == -1) {
+      if (const int theirs = foreign::find_gpu(element()).value_or(0); theirs > 0) index = theirs;
+    }
+    const auto device =
+        choose_device(element(), settings_.backend, index, ask_local_rank(sink_pad()));
+    settings_.check_fits(chunk_bytes, *device);
+    const std::scoped_lock lock{feeder_mutex_};
+    feeder_ = std::make_unique<Feeder>(settings_, open_lane(device, Engine::kCopy), interrupt(),
+                                       [this](BufferPtr chunk) { return push(std::move(chunk)); });
+    set_latency(feeder_->delay(untyped).count());
+    large_reads_.emplace(sink_pad(), chunk_bytes);
+  }
+
+  void stop() noexcept override {
+    caps_.reset();
+    early_shard_.reset();
+    large_reads_.reset();
+    source_since_.reset();
+    path_ = Path::kFeeder;
+    frame_reader_.reset();
+    pool_.reset();
+    const std::scoped_lock lock{feeder_mutex_};
+    feeder_.reset();
+  }
+
+  CapsPtr transform_caps(GstPadDirection direction, GstCaps* caps) const override {
+    return across_upload(direction, caps);
+  }
+
+  CapsPtr choose_memory(GstCaps* caps) const {
+    if (!mentions(caps, kVideoMedia)) return transform_caps(GST_PAD_SINK, caps);
+    CapsPtr untouched = is_in(caps, kSystemFeature) && feeds_host_filter(src_pad())
+                            ? first_taken(src_pad(), caps)
+                            : nullptr;
+    return untouched ? std::move(untouched) : choose_output(transform_caps(GST_PAD_SINK, caps));
+  }
+
+  // Null caps, as from filesrc, mean untyped bytes.
+  CapsPtr set_caps(GstCaps* caps) override {
+    const bool untyped = caps == nullptr || is_untyped(caps);
+    const Format format = untyped ? settings_.untyped_format() : parse_format(caps);
+    settings_.check_agrees(format);
+    settings_.check_fits(settings_.chunk_bytes(format), *lane()->device());
+
+    CapsPtr output =
+        untyped ? to_device_caps(settings_.untyped_format().to_caps().get()) : choose_memory(caps);
+    guessing_ = untyped && settings_.type.empty();
+    const Path path = path_between(caps, output.get());
+    if (caps_ && gst_caps_is_equal(caps_.get(), output.get()) && path == path_) return output;
+    feeder_->refuse_stray_bytes("The caps changed after");
+    set_writes_frames(path == Path::kFeeder && is_in(output.get(), kCudaFeature));
+    feeder_->set_format(format, frame_writer());
+    caps_.reset(gst_caps_ref(output.get()));
+    format_ = format;
+    path_ = path;
+    log_info(path == Path::kPast
+                 ? "Passing buffers by, because they already lie where downstream wants them"
+                 : "Copying chunks of up to " + std::to_string(settings_.chunk_bytes(format)) +
+                       " bytes, in whole units of one " + unit_name(format));
+    set_latency(path == Path::kFeeder ? feeder_->delay(format).count() : 0);
+    return output;
+  }
+
+  void assume_untyped() {
+    const CapsPtr caps = set_caps(nullptr);
+    log_info("Negotiated " + to_string(caps.get()) +
+             " from type and dims, as the input has no caps");
+    if (gst_caps_is_empty(CapsPtr{gst_pad_peer_query_caps(src_pad(), caps.get())}.get())) {
+      throw FormatError{"The input has no caps, so it becomes " + to_string(caps.get()) +
+                        ", which downstream does not take. For audio or video, put wavparse, "
+                        "rawaudioparse or rawvideoparse before cudaupload."};
+    }
+    push_event(EventPtr{gst_event_new_caps(caps.get())});
+  }
+
+  bool propose_allocation(GstQuery* query) override {
+    if (path_ == Path::kPast) return forward(query);
+    if (path_ == Path::kAcross) {
+      foreign::declare_needs(query, settings_.depth);
+    } else {
+      propose_pinned(query, feeder_->allocator());
+    }
+    return true;
+  }
+
+  bool query(GstPad* pad, GstQuery* query) override {
+    if (pad == sink_pad() && asks_cutting(query)) {
+      const Settings now = settings();
+      answer_cutting(query, {now.untyped_format().item_bytes(), now.chunk_size});
+      return true;
+    }
+    if (!Stage::query(pad, query)) return false;
+    if (pad == sink_pad() && GST_QUERY_TYPE(query) == GST_QUERY_CAPS) {
+      if (const auto type = parse_sample_type(settings().type)) prefer_sample_type(query, *type);
+    }
+    return true;
+  }
+
+  bool stream_event(EventPtr event) override {
+    const GstEventType type = GST_EVENT_TYPE(event.get());
+    drain();
+    // Stages need the caps to follow a shard, and a parser sends its own later.
+    if (!caps_ && Shard::from_event(event.get())) {
+      early_shard_ = std::move(event);
+      return true;
+    }
+    if (type == GST_EVENT_SEGMENT || type == GST_EVENT_EOS) {
+      if (!caps_) assume_untyped();
+      if (early_shard_) push_event(std::move(early_shard_));
+    }
+    if (type == GST_EVENT_EOS) feeder_->refuse_stray_bytes("The input ended with");
+    if (type == GST_EVENT_STREAM_START || type == GST_EVENT_SEGMENT) {
+      feeder_->refuse_stray_bytes("A new segment began after");
+      sniffer_ = starts_file(event.get()) ? std::optional{Sniffer{}} : std::nullopt;
+      if (feeder_->track().watched()) source_since_ = Clock::now();
+    }
+    return Stage::stream_event(std::move(event));
+  }
+
+  GstFlowReturn chain(BufferPtr buffer) override {
+    if (path_ == Path::kPast) return push(std::move(buffer));
+    if (path_ == Path::kAcross) return copy_across(std::move(buffer));
+    if (!caps_) assume_untyped();
+    if (guessing_ && sniffer_) sniffer_->check(buffer.get());
+    const Track& track = feeder_->track();
+    if (source_since_)
+      track.report(
+          {Activity::kSource, *source_since_, Clock::now(), gst_buffer_get_size(buffer.get())});
+    const GstFlowReturn flow = feeder_->feed(std::move(buffer));
+    if (track.watched()) source_since_ = Clock::now();
+    return flow;
+  }
+
+  GstFlowReturn copy_across(BufferPtr buffer) {
+    if (gst_buffer_get_size(buffer.get()) == 0) return push(std::move(buffer));
+    const Placement& placement = feeder_->placement();
+    if (!frame_reader_) frame_reader_ = foreign::FrameReader::make();
+    if (!pool_) pool_.emplace(placement, Space::kDevice);
+    const auto current = lane();
+    if (!current->wait_until(placement.depth - 1, interrupt())) return GST_FLOW_FLUSHING;
+    const auto& video = std::get<GstVideoInfo>(format_);
+    BlockPtr block = pool_->acquire(video.size);
+    foreign::copy_to_block(*current, frame_reader_->borrow(buffer.get(), video, placement), video,
+                           *block, video.size);
+    buffer =
+        with_frame(buffer.get(), wrap_block(Space::kDevice, std::move(block), video.size), video);
+    return push(std::move(buffer));
+  }
+
+  GstFlowReturn drain() override { return feeder_->drain(); }
+
+  void discard() override {
+    source_since_.reset();
+    feeder_->discard();
+  }
+
+  void iterate() override { feeder_->run_task_once(); }
+
+  void wake() noexcept override {
+    const std::scoped_lock lock{feeder_mutex_};
+    if (feeder_) feeder_->wake();
+  }
+
+  UploadSettings settings_;  // As they were at the start.
+  CapsPtr caps_;             // Of the output.
+  bool guessing_ = false;    // Nobody has said what the samples are.
+  EventPtr early_shard_;
+  Format format_;
+  Path path_ = Path::kFeeder;
+  std::unique_ptr<foreign::FrameReader> frame_reader_;  // These two serve Path::kAcross.
+  std::optional<BlockPool> pool_;
+  std::optional<Sniffer> sniffer_;
+  std::mutex feeder_mutex_;  // For wake(), the only call that can race with start and stop.
+  std::unique_ptr<Feeder> feeder_;
+  std::optional<Clock::time_point> source_since_;  // When upstream last got its thread back.
+  std::optional<LargeReads> large_reads_;
+};
+
+}  // namespace
+
+extern GType upload_type() { return element_type<Upload>(); }
+
+}  // namespace cudachunk

@@ -1,0 +1,70 @@
+#include "plugins/elements/upload/upload_settings.hpp"
+
+#include <algorithm>
+
+#include "plugins/gobject/error.hpp"
+
+namespace cudachunk {
+
+Properties<UploadSettings> UploadSettings::properties() {
+  using Self = UploadSettings;
+  constexpr auto kAtStart = Mutability::kAtStart;
+  return {
+      {"cuda-device-id", &Self::device_index, kAtStart, "The GPU; later stages follow their input",
+       Range{-1, G_MAXINT, "an index from 0, or -1 for automatic"}},
+      {"backend", &Self::backend, kAtStart,
+       "Where the stages run; GST_CUDACHUNK_BACKEND changes the default", backend_choice_type()},
+      {"type", &Self::type, kAtStart,
+       "Sample type, such as float32, int16 or cint16 (unset = from the caps, else float32)"},
+      {"dims", &Self::dims, kAtStart,
+       "Shape of one item of untyped bytes, as 2048,2048; chunks hold whole items"},
+      {"chunk-size", &Self::chunk_size, kAtStart,
+       "Most bytes per chunk, rounded down to whole items; at least one item",
+       Range{1, kMostItemBytes,
+             "at least 1, and no more than the device's memory divided by depth"}},
+      {"max-delay", &Self::max_delay, kAtStart,
+       "Longest that data waits for more to fill its chunk, in ns",
+       Range{0, 60 * GST_SECOND, "0 to 60000000000 ns"}},
+      {"depth", &Self::depth, kAtStart, "Chunks in flight per stage", Range{1, 64}},
+      {"qos", &Self::qos, Mutability::kPlaying,
+       "Accepted for compatibility with nvcodec: late frames are never dropped here"},
+  };
+}
+
+void UploadSettings::check_fits(std::size_t bytes, const Device& device) const {
+  if (bytes <= device.memory_bytes() / depth) return;
+  throw SettingsError{"depth=" + std::to_string(depth) + " chunks of " + std::to_string(bytes) +
+                      " bytes do not fit the " + std::to_string(device.memory_bytes()) +
+                      " bytes of " + device.name() +
+                      ". Lower depth, chunk-size, or the size of one item (dims)."};
+}
+
+TensorFormat UploadSettings::untyped_format() const {
+  TensorFormat format;
+  format.type = type_setting(type).value_or(format.type);
+  if (!dims.empty()) format.item_dims = parse_dims(dims);
+  return format;
+}
+
+void UploadSettings::check_agrees(const Format& format) const {
+  const TensorFormat asked = untyped_format();
+  const auto refuse = [&](const std::string& setting, const std::string& allowed) {
+    throw SettingsError{setting + " contradicts the caps, which describe each " +
+                        unit_name(format) + ". Leave it unset" +
+                        (allowed.empty() ? "." : ", or use " + allowed + ".")};
+  };
+  if (const auto actual = sample_type(format); !type.empty() && actual != asked.type) {
+    refuse("type=" + type, actual ? info(*actual).name : "");
+  }
+  const auto* tensor = std::get_if<TensorFormat>(&format);
+  if (!dims.empty() && (tensor == nullptr || tensor->item_dims != asked.item_dims)) {
+    refuse("dims=" + dims, tensor != nullptr ? dims_to_string(tensor->item_dims) : "");
+  }
+}
+
+std::size_t UploadSettings::chunk_bytes(const Format& format) const {
+  const std::size_t unit = unit_bytes(format);
+  return is_framed(format) ? unit : std::max(unit, chunk_size / unit * unit);
+}
+
+}  // namespace cudachunk

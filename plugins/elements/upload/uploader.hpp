@@ -1,0 +1,71 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "kernels/runtime/block_pool.hpp"
+#include "kernels/runtime/host/copy_threads.hpp"
+#include "kernels/runtime/lane.hpp"
+#include "plugins/elements/upload/cut.hpp"
+#include "plugins/memory/foreign.hpp"
+
+namespace cudachunk {
+
+/// Moves cuts to the device: pinned pieces directly, and the others by way of a staging block.
+/// One thread at a time may use it.
+class Uploader {
+ public:
+  /// A cut on its way into pinned memory.
+  struct Staged {
+    struct Transfer {
+      std::size_t offset;
+      const std::byte* from;
+      std::size_t size;
+    };
+
+    [[nodiscard]] bool has_help() const { return batch && batch->has_help(); }
+
+    Cut cut;
+    std::vector<Transfer> transfers;
+    BlockPtr block;
+    std::optional<CopyThreads::Batch> batch;  ///< Last, so that it ends before its memory goes.
+  };
+
+  /// A chunk on its way to the device.
+  struct Sent {
+    BufferPtr chunk;  ///< Null if interrupted.
+    std::shared_ptr<AccessLog> log;
+  };
+
+  explicit Uploader(const Placement& placement);
+
+  /// From now on cuts are frames of `video`, and go into the writer's memory instead of blocks.
+  /// Null undoes that.
+  void set_frame_writer(std::shared_ptr<foreign::FrameWriter> frame_writer,
+                        const GstVideoInfo* video);
+
+  /// Starts the host's copies, without waiting for them.
+  [[nodiscard]] std::unique_ptr<Staged> stage(Cut cut);
+
+  /// Enqueues the transfers and returns the device buffer. Staged input is free again on return;
+  /// pinned input stays referenced until `lane` retires the chunk.
+  [[nodiscard]] Sent upload(Lane& lane, std::unique_ptr<Staged> staged);
+
+  /// Any thread.
+  [[nodiscard]] GstAllocator* allocator() const noexcept { return allocator_.get(); }
+
+ private:
+  Sent upload_frame(Lane& lane, const std::shared_ptr<Staged>& sources, GstBuffer* metadata);
+
+  std::shared_ptr<foreign::FrameWriter> frame_writer_;
+  GstVideoInfo video_{};
+  BlockPool device_pool_;
+  BlockPool staging_pool_;
+  std::shared_ptr<BlockPool>
+      source_pool_;  // Apart, so that a source that keeps its buffers cannot use ours up.
+  ObjectPtr<GstAllocator> allocator_;
+  std::shared_ptr<CopyThreads> copy_threads_ = CopyThreads::shared();
+};
+
+}  // namespace cudachunk

@@ -1,0 +1,1 @@
+plugin_sources += files('collector.cpp', 'lining_up.cpp', 'zip.cpp')

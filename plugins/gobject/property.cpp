@@ -1,0 +1,51 @@
+#include "plugins/gobject/property.hpp"
+
+#include <cmath>
+#include <sstream>
+
+namespace cudachunk {
+namespace {
+
+std::string text_of(double number) {
+  std::ostringstream text;
+  text.precision(15);
+  text << number;
+  return text.str();
+}
+
+[[noreturn]] void refuse(const char* name, const std::string& value, const Range& range) {
+  throw SettingsError{name + ('=' + value) + " is out of range. Use " + range.to_string() + "."};
+}
+
+}  // namespace
+
+std::string Range::to_string() const {
+  if (advice != nullptr) return advice;
+  return text_of(min) + (max == G_MAXINT ? " or more" : " to " + text_of(max));
+}
+
+void Range::check(const char* name, int value) const {
+  if (value < min || value > max) refuse(name, std::to_string(value), *this);
+}
+
+// A launch line turns a negative number into a huge one.
+void Range::check(const char* name, std::uint64_t value) const {
+  if (static_cast<double>(value) >= min && static_cast<double>(value) <= max) return;
+  const auto typed = static_cast<std::int64_t>(value);
+  const std::string origin = std::string{" (as from "} + name + '=' + std::to_string(typed) + ')';
+  refuse(name, std::to_string(value) + (typed < 0 ? origin : ""), *this);
+}
+
+void Range::check(const char* name, double value) const {
+  if (!std::isfinite(value))
+    throw SettingsError{name + ('=' + text_of(value)) + " is not a finite number."};
+  if (value < min || value > max) refuse(name, text_of(value), *this);
+}
+
+GType enum_type(const char* name, std::initializer_list<Choice> choices) {
+  auto* const values = g_new0(GEnumValue, choices.size() + 1);  // The type keeps them for good.
+  for (GEnumValue* next = values; const Choice& choice : choices) *next++ = choice.value;
+  return g_enum_register_static(name, values);
+}
+
+}  // namespace cudachunk

@@ -1,0 +1,62 @@
+#include "plugins/memory/device_input.hpp"
+
+#include "plugins/gobject/error.hpp"
+#include "plugins/memory/device_choice.hpp"
+
+namespace cudachunk {
+
+Operand Operand::of(foreign::Frame frame, const GstVideoInfo& video) {
+  GstVideoInfo placed = frame.layout;
+  placed.size = video.size;
+  return {
+      {frame.block, 0, video.size}, std::make_shared<Layout>(layout_of(placed)), std::move(frame)};
+}
+
+kernels::Items Operand::items() const {
+  const std::size_t sample = layout->encoding.sample_bytes();
+  const std::size_t count = size / layout->bytes;
+  return {.data = reinterpret_cast<std::uint8_t*>(data()),
+          .encoding = layout->encoding,
+          .count = count,
+          .channels = layout->samples(),
+          .item_stride = layout->planar ? sample : layout->bytes,
+          .channel_stride = layout->planar ? count * sample : sample,
+          .layout = layout.get()};
+}
+
+std::shared_ptr<Device> open_gpu(GstElement* element, int index) {
+  // Naming the first GPU would rule out the host back end, which a build without CUDA needs.
+  return choose_device(element, default_backend(), index > 0 ? index : -1);
+}
+
+void DeviceInput::set_caps(GstCaps* caps) {
+  format_ = parse_format(caps);
+  layout_ = std::make_shared<Layout>(layout_of(format_));
+  caps_.reset(gst_caps_ref(caps));
+  takes_frames_ = is_in(caps, kCudaFeature);
+}
+
+Operand DeviceInput::take(BufferPtr& buffer) {
+  if (takes_frames_) return take_frame(buffer.get());
+  if (gst_buffer_n_memory(buffer.get()) > 1) buffer = join_memories(buffer.get());
+  const BlockView view = device_view(buffer.get(), 0);
+  const std::size_t unit = layout_->bytes;
+  if (caps_ && (is_framed(format_) ? view.size != unit : view.size % unit != 0)) {
+    throw FormatError{"A device buffer of " + std::to_string(view.size) +
+                      " bytes does not fit its " + "caps: one " + unit_name(format_) + " has " +
+                      std::to_string(unit) + "."};
+  }
+  return {view, layout_};
+}
+
+Operand DeviceInput::take_frame(GstBuffer* buffer) {
+  if (const int gpu = foreign::gpu_of(buffer); !frame_reader_ || gpu != frames_gpu_) {
+    frames_placement_ = {open_gpu(element_, gpu), kDefaultDepth};
+    frames_gpu_ = gpu;
+    frame_reader_ = foreign::FrameReader::make();
+  }
+  const auto& video = std::get<GstVideoInfo>(format_);
+  return Operand::of(frame_reader_->borrow(buffer, video, frames_placement_), video);
+}
+
+}  // namespace cudachunk

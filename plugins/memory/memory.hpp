@@ -1,0 +1,52 @@
+// Blocks as GstMemory.
+#pragma once
+
+#include <memory>
+
+#include "kernels/runtime/block_pool.hpp"
+#include "plugins/gobject/owned.hpp"
+
+namespace cudachunk {
+
+/// Pinned ranges below this are cheaper to gather on the host than to give a DMA each.
+inline constexpr std::size_t kLeastDmaBytes = std::size_t{256} << 10;
+
+/// The bytes that a GstMemory covers in its block.
+struct BlockView {
+  [[nodiscard]] std::byte* data() const noexcept { return block->data() + offset; }
+
+  BlockPtr block;  ///< Null if the memory is not of the kind asked for.
+  std::size_t offset = 0;
+  std::size_t size = 0;
+};
+
+/// Ordinary memory, or null where GStreamer's allocator would end the process.
+[[nodiscard]] MemoryPtr try_system_memory(std::size_t size,
+                                          const GstAllocationParams& params = {}) noexcept;
+/// @throws std::bad_alloc
+[[nodiscard]] MemoryPtr copy_to_system_memory(GstBuffer* buffer, std::size_t offset,
+                                              std::size_t size);
+
+/// Memory over the first `size` bytes of a block from a pool of that `space`.
+/// Mapping device memory waits for the work on it and goes through a copy on the host.
+[[nodiscard]] MemoryPtr wrap_block(Space space, BlockPtr block, std::size_t size);
+
+[[nodiscard]] BlockView view_of(GstMemory* memory, Space space);
+
+/// Whether nobody else can see the buffer's bytes. A writable buffer is not enough: after a tee,
+/// copies of it share their memory.
+[[nodiscard]] bool owns_memory(GstBuffer* buffer);
+
+/// One block with the bytes of all the buffer's memories, in a buffer like it. It waits and copies.
+/// @throws FormatError unless all are device memory, as does device_view().
+[[nodiscard]] BufferPtr join_memories(GstBuffer* buffer);
+[[nodiscard]] BlockView device_view(GstBuffer* buffer, guint index);
+
+/// An allocator with a pool of its own, which gives memory of that `space` or none.
+[[nodiscard]] ObjectPtr<GstAllocator> make_allocator(const Placement& placement, Space space);
+
+/// An allocator of pinned memory, for sources to write into. It gives ordinary memory for small
+/// sizes, when the pool is over its loan limit, and once the pool is gone.
+[[nodiscard]] ObjectPtr<GstAllocator> make_pinned_allocator(std::weak_ptr<BlockPool> pool);
+
+}  // namespace cudachunk

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "plugins/stage/compute_stage.hpp"
+#include "plugins/stage/element_type.hpp"
+
+namespace cudachunk {
+
+/// The element that runs the operation of `Settings`. That structure holds the properties' values,
+/// and has these members:
+///
+///     static ElementInfo kInfo
+///     static Properties<Settings> properties()
+///     static CapsPtr sink_caps(), src_caps()
+///     CapsPtr transform_caps(GstPadDirection, GstCaps*) const
+///     static std::unique_ptr<Operation> make_operation(const Configurable<Settings>&)
+///
+/// The last is called at each start, once the ranges have been checked. It may keep the reference,
+/// to read checked_settings() while playing.
+template <class Settings>
+class ComputeElement : public ComputeStage, public Configurable<Settings> {
+ public:
+  static constexpr ElementInfo kInfo = Settings::kInfo;
+  static CapsPtr sink_caps() { return Settings::sink_caps(); }
+  static CapsPtr src_caps() { return Settings::src_caps(); }
+
+  explicit ComputeElement(GstElement* element, Task task = Task::kNone)
+      : ComputeStage{element, task} {}
+
+ protected:
+  CapsPtr transform_caps(GstPadDirection direction, GstCaps* caps) const final {
+    return this->settings().transform_caps(direction, caps);
+  }
+
+  std::unique_ptr<kernels::Operation> make_operation() override {
+    static_cast<void>(this->checked_settings());
+    return Settings::make_operation(*this);
+  }
+};
+
+}  // namespace cudachunk

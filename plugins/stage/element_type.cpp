@@ -1,0 +1,81 @@
+#include "plugins/stage/element_type.hpp"
+
+#include "plugins/stream/neighbours.hpp"
+
+namespace cudachunk {
+namespace {
+
+GstElementClass* parent_class() { return GST_ELEMENT_CLASS(g_type_class_peek(GST_TYPE_ELEMENT)); }
+
+// The stage runs for as long as its pads are active, which the parent class sees to.
+GstStateChangeReturn change_state(GstElement* element, GstStateChange transition) noexcept {
+  Stage& stage = Stage::of(element);
+  const bool starting = transition == GST_STATE_CHANGE_READY_TO_PAUSED;
+  const GstStateChangeReturn result = !starting || stage.open()
+                                          ? parent_class()->change_state(element, transition)
+                                          : GST_STATE_CHANGE_FAILURE;
+  if (transition == GST_STATE_CHANGE_PAUSED_TO_READY ||
+      (starting && result == GST_STATE_CHANGE_FAILURE)) {
+    stage.close();
+  }
+  return result;
+}
+
+void class_init(gpointer klass, gpointer /*data*/) noexcept {
+  GST_ELEMENT_CLASS(klass)->change_state = change_state;
+  GObjectClass* object_class = G_OBJECT_CLASS(klass);
+  object_class->finalize = [](GObject* object) {
+    delete &Stage::of(GST_ELEMENT(object));
+    G_OBJECT_CLASS(parent_class())->finalize(object);
+  };
+  constexpr guint kStats = 1;
+  constexpr guint kPostMessages = 2;
+  object_class->get_property = [](GObject* object, guint id, GValue* value, GParamSpec*) {
+    Stage& stage = Stage::of(GST_ELEMENT(object));
+    id == kStats ? g_value_take_boxed(value, stage.stats().release())
+                 : g_value_set_boolean(value, stage.progress().wanted());
+  };
+  object_class->set_property = [](GObject* object, guint, const GValue* value, GParamSpec*) {
+    Stage::of(GST_ELEMENT(object)).progress().set_wanted(g_value_get_boolean(value) != FALSE);
+  };
+  g_object_class_install_property(
+      object_class, kStats,
+      g_param_spec_boxed(
+          "stats", "stats", "Work finished since the start: backend, chunks, bytes, gpu-time (ns)",
+          GST_TYPE_STRUCTURE, static_cast<GParamFlags>(G_PARAM_READABLE | G_PARAM_STATIC_STRINGS)));
+  g_object_class_install_property(
+      object_class, kPostMessages,
+      PropertyType<bool>::spec(
+          "post-messages", "Post a message for each finished chunk: index, bytes, gpu-time (ns)",
+          false,
+          static_cast<GParamFlags>(G_PARAM_READWRITE | G_PARAM_STATIC_STRINGS |
+                                   GST_PARAM_MUTABLE_PLAYING)));
+}
+
+}  // namespace
+
+Stage& Stage::of(GstElement* element) noexcept {
+  return *reinterpret_cast<detail::StageInstance*>(element)->stage;
+}
+
+GType detail::stage_type() {
+  static const GType type = g_type_register_static_simple(
+      GST_TYPE_ELEMENT, "GstCudaChunkStage", sizeof(GstElementClass), class_init,
+      sizeof(StageInstance), nullptr, G_TYPE_FLAG_ABSTRACT);
+  return type;
+}
+
+void detail::describe(GstElementClass* klass, const ElementInfo& info, CapsPtr sink_caps,
+                      CapsPtr src_caps) {
+  gst_element_class_set_static_metadata(klass, info.long_name, info.classification,
+                                        info.description, "The gst-cudachunk authors");
+  if (info.holds_back) mark_holding_back(klass);
+  gst_element_class_add_pad_template(
+      klass, gst_pad_template_new(info.several_inputs ? "sink_%u" : "sink", GST_PAD_SINK,
+                                  info.several_inputs ? GST_PAD_REQUEST : GST_PAD_ALWAYS,
+                                  sink_caps.get()));
+  gst_element_class_add_pad_template(
+      klass, gst_pad_template_new("src", GST_PAD_SRC, GST_PAD_ALWAYS, src_caps.get()));
+}
+
+}  // namespace cudachunk

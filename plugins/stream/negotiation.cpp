@@ -1,0 +1,47 @@
+#include "plugins/stream/negotiation.hpp"
+
+namespace cudachunk {
+namespace {
+
+CapsPtr intersect(GstCaps* preferred, GstCaps* other) {
+  return CapsPtr{gst_caps_intersect_full(preferred, other, GST_CAPS_INTERSECT_FIRST)};
+}
+
+CapsPtr within_template(GstCaps* caps, GstPad* pad) {
+  return intersect(caps, CapsPtr{gst_pad_get_pad_template_caps(pad)}.get());
+}
+
+}  // namespace
+
+void answer_caps_query(GstQuery* query, GstPad* pad, GstPad* other,
+                       const CapsTransform& transform) {
+  GstCaps* filter = nullptr;
+  gst_query_parse_caps(query, &filter);
+
+  const CapsPtr wanted =
+      filter != nullptr ? within_template(transform(GST_PAD_DIRECTION(pad), filter).get(), other)
+                        : CapsPtr{gst_pad_get_pad_template_caps(other)};
+  const CapsPtr offered{gst_pad_peer_query_caps(other, wanted.get())};
+  CapsPtr result = within_template(transform(GST_PAD_DIRECTION(other), offered.get()).get(), pad);
+  if (filter != nullptr) result = intersect(filter, result.get());
+  gst_query_set_caps_result(query, result.get());
+}
+
+CapsPtr first_taken(GstPad* src_pad, GstCaps* options) {
+  const CapsPtr taken{gst_pad_peer_query_caps(src_pad, within_template(options, src_pad).get())};
+  for (guint index = 0; index < gst_caps_get_size(options); ++index) {
+    CapsPtr option{gst_caps_copy_nth(options, index)};
+    if (gst_caps_can_intersect(option.get(), taken.get())) return option;
+  }
+  return nullptr;
+}
+
+void add_latency(GstQuery* query, GstClockTime delay) {
+  gboolean live = FALSE;
+  GstClockTime min = 0;
+  GstClockTime max = 0;
+  gst_query_parse_latency(query, &live, &min, &max);
+  gst_query_set_latency(query, live, min + delay, GST_CLOCK_TIME_IS_VALID(max) ? max + delay : max);
+}
+
+}  // namespace cudachunk

@@ -1,0 +1,22 @@
+// Caps queries across an element, given what its caps can become.
+#pragma once
+
+#include <functional>
+
+#include "plugins/gobject/owned.hpp"
+
+namespace cudachunk {
+
+/// The caps that the other pad can have when the pad of this direction has those.
+using CapsTransform = std::function<CapsPtr(GstPadDirection, GstCaps*)>;
+
+/// Answers a query to `pad` from what the peer of `other` can do.
+void answer_caps_query(GstQuery* query, GstPad* pad, GstPad* other, const CapsTransform& transform);
+
+/// The first structure of `options` that the pad and its peer take; null if there is none.
+[[nodiscard]] CapsPtr first_taken(GstPad* src_pad, GstCaps* options);
+
+/// Adds a stage's own delay to upstream's answer to a latency query.
+void add_latency(GstQuery* query, GstClockTime delay);
+
+}  // namespace cudachunk

@@ -1,0 +1,110 @@
+#include "plugins/stream/neighbours.hpp"
+
+#include <functional>
+#include <set>
+#include <vector>
+
+namespace cudachunk {
+namespace {
+
+std::string name_of(GstElement* element) { return StringPtr{gst_element_get_name(element)}.get(); }
+
+bool takes_any_memory(const GstCaps* caps) {
+  for (guint i = 0; i < gst_caps_get_size(caps); ++i) {
+    if (gst_caps_features_is_any(gst_caps_get_features(caps, i))) return true;
+  }
+  return false;
+}
+
+GQuark holding_back() { return g_quark_from_static_string("cudachunk-holds-back"); }
+
+enum class Verdict : std::uint8_t { kFound, kGoOn, kDeadEnd };
+
+// Follows every path from `start` away from its element, into and out of bins. `judge` gets each
+// element on the way, with the pad by which it is entered.
+bool search(GstPad* start, const std::function<Verdict(GstPad*, GstElement*)>& judge) {
+  std::vector<ObjectPtr<GstPad>> open;
+  open.push_back(share(start));
+  std::set<GstPad*> seen;
+  while (!open.empty()) {
+    const ObjectPtr<GstPad> peer{gst_pad_get_peer(open.back().get())};
+    open.pop_back();
+    if (!peer || !seen.insert(peer.get()).second) continue;
+    if (!GST_IS_PROXY_PAD(peer.get())) {
+      const ObjectPtr<GstElement> element{gst_pad_get_parent_element(peer.get())};
+      const Verdict verdict = element ? judge(peer.get(), element.get()) : Verdict::kDeadEnd;
+      if (verdict == Verdict::kFound) return true;
+      if (verdict == Verdict::kDeadEnd) continue;
+    }
+    const Owned<GstIterator, gst_iterator_free> onward{gst_pad_iterate_internal_links(peer.get())};
+    const GstIteratorForeachFunction add = [](const GValue* pad, gpointer pads) {
+      static_cast<decltype(open)*>(pads)->push_back(share(GST_PAD(g_value_get_object(pad))));
+    };
+    if (onward) gst_iterator_foreach(onward.get(), add, &open);
+  }
+  return false;
+}
+
+}  // namespace
+
+ObjectPtr<GstElement> pipeline_of(GstElement* element) {
+  auto top = share(element);
+  while (GstObject* parent = gst_element_get_parent(top.get())) top.reset(GST_ELEMENT(parent));
+  return top;
+}
+
+TrackOwner track_owner_of(GstElement* element) {
+  const auto pipeline = pipeline_of(element);
+  // NOLINTBEGIN(clang-diagnostic-return-stack-address): the address is the pipeline's, as an id.
+  return {name_of(element), name_of(pipeline.get()),
+          reinterpret_cast<std::uintptr_t>(pipeline.get())};
+  // NOLINTEND(clang-diagnostic-return-stack-address)
+}
+
+bool may_lead_to(GstPad* src_pad, GType type) {
+  for (auto pad = share(src_pad); pad;) {
+    const ObjectPtr<GstPad> peer{gst_pad_get_peer(pad.get())};
+    const ObjectPtr<GstElement> next{peer ? gst_pad_get_parent_element(peer.get()) : nullptr};
+    if (!next || GST_OBJECT_FLAG_IS_SET(next.get(), GST_ELEMENT_FLAG_SINK)) return false;
+    if (G_TYPE_CHECK_INSTANCE_TYPE(next.get(), type)) return true;
+    pad.reset(gst_element_get_static_pad(next.get(), "src"));
+  }
+  return true;
+}
+
+bool awaits_source(GstPad* sink_pad, GType type) {
+  for (auto pad = share(sink_pad); pad;) {
+    const ObjectPtr<GstPad> peer{gst_pad_get_peer(pad.get())};
+    if (!peer) return true;
+    const ObjectPtr<GstElement> earlier{gst_pad_get_parent_element(peer.get())};
+    if (!earlier || G_TYPE_CHECK_INSTANCE_TYPE(earlier.get(), type)) break;
+    pad.reset(gst_element_get_static_pad(earlier.get(), "sink"));
+  }
+  return false;
+}
+
+bool feeds_host_filter(GstPad* src_pad) {
+  return search(src_pad, [](GstPad* pad, GstElement* next) {
+    // A bin with pads of its own, as autovideoconvert, picks its filters when the caps come.
+    const CapsPtr taken{gst_pad_get_pad_template_caps(pad)};
+    if (GST_IS_BIN(next) || takes_any_memory(taken.get())) return Verdict::kFound;
+    return gst_caps_is_any(taken.get()) ? Verdict::kGoOn : Verdict::kDeadEnd;
+  });
+}
+
+void mark_holding_back(GstElementClass* klass) {
+  g_type_set_qdata(G_TYPE_FROM_CLASS(klass), holding_back(), klass);
+}
+
+bool may_starve_in_preroll(GstPad* sink_pad) {
+  return search(sink_pad, [](GstPad* /*pad*/, GstElement* stage) {
+    if (g_type_get_qdata(G_OBJECT_TYPE(stage), holding_back()) == nullptr) return Verdict::kGoOn;
+    const ObjectPtr<GstPad> input{gst_element_get_static_pad(stage, "sink")};
+    const bool forked = search(input.get(), [](GstPad* /*pad*/, GstElement* earlier) {
+      return earlier->numsrcpads > 1 ? Verdict::kFound : Verdict::kGoOn;
+    });
+    return forked ? Verdict::kFound : Verdict::kDeadEnd;
+  });
+}
+
+}  // namespace cudachunk

@@ -1,0 +1,32 @@
+// What a stage asks of the pipeline around it.
+#pragma once
+
+#include "kernels/runtime/timing/timeline.hpp"
+#include "plugins/gobject/owned.hpp"
+
+namespace cudachunk {
+
+/// The outermost bin around the element, or the element itself.
+[[nodiscard]] ObjectPtr<GstElement> pipeline_of(GstElement* element);
+
+[[nodiscard]] TrackOwner track_owner_of(GstElement* element);
+
+/// Whether the chain after `src_pad` reaches an element of `type`, or forks so that it may.
+[[nodiscard]] bool may_lead_to(GstPad* src_pad, GType type);
+
+/// Whether the chain before `sink_pad` begins with an unlinked pad, as it does after a decodebin,
+/// and has no element of `type`.
+[[nodiscard]] bool awaits_source(GstPad* sink_pad, GType type);
+
+/// Whether `src_pad` leads, through queues, tees and their like, to a filter such as videocrop. It
+/// claims to take any memory, but only passes it by: it can work on system memory alone.
+[[nodiscard]] bool feeds_host_filter(GstPad* src_pad);
+
+/// Notes that elements of this class may take any amount of input before their first output.
+void mark_holding_back(GstElementClass* klass);
+
+/// Whether such an element lies between `sink_pad` and a fork. The other branch stops the fork
+/// once it has prerolled, so this one might never get the buffer that it needs to preroll.
+[[nodiscard]] bool may_starve_in_preroll(GstPad* sink_pad);
+
+}  // namespace cudachunk

@@ -1,0 +1,90 @@
+#include "plugins/stream/stream_clock.hpp"
+
+#include <utility>
+
+#include "plugins/stream/shard.hpp"
+
+namespace cudachunk {
+
+void StreamClock::set_format(const Format& format) {
+  const auto* audio = std::get_if<GstAudioInfo>(&format);
+  const auto* video = std::get_if<GstVideoInfo>(&format);
+  item_bytes_ = unit_bytes(format);
+  is_audio_ = audio != nullptr;
+  rate_ = is_audio_ ? audio->rate : 0;
+  if (video != nullptr) rate_ = video->fps_n;
+  period_ = GST_SECOND * (video != nullptr ? video->fps_d : 1);
+}
+
+void StreamClock::note(GstEvent* event) {
+  if (GST_EVENT_TYPE(event) == GST_EVENT_STREAM_START) origin_ = next_ = 0;
+  if (const auto shard = Shard::from_event(event)) origin_ = shard->first;
+  if (GST_EVENT_TYPE(event) != GST_EVENT_SEGMENT) return;
+  gst_event_copy_segment(event, &segment_);
+  segment_is_new_ = true;
+}
+
+std::uint64_t StreamClock::advance(GstBuffer* buffer, std::size_t count) {
+  if (std::exchange(sought_, false)) {
+    const GstClockTime time = stream_time(buffer);
+    next_ = GST_CLOCK_TIME_IS_VALID(time) ? gst_util_uint64_scale_round(time, rate_, period_) : 0;
+  }
+  if (std::exchange(segment_is_new_, false) && segment_.format == GST_FORMAT_BYTES)
+    next_ = segment_.start / item_bytes_;
+  return origin_ + std::exchange(next_, next_ + count);
+}
+
+GstClockTime StreamClock::stream_time(GstBuffer* buffer) const {
+  return segment_.format == GST_FORMAT_TIME
+             ? gst_segment_to_stream_time(&segment_, GST_FORMAT_TIME, GST_BUFFER_PTS(buffer))
+             : GST_CLOCK_TIME_NONE;
+}
+
+GstClockTime StreamClock::duration_of(std::uint64_t items) const {
+  return rate_ != 0 ? gst_util_uint64_scale(items, period_, rate_) : 0;
+}
+
+// File sources count bytes, whatever the caps, and audio elements count frames. For frames of one
+// byte only the segment tells which it is.
+std::pair<guint64, guint64> StreamClock::offsets_of(GstBuffer* buffer, std::size_t bytes) const {
+  const bool in_bytes = buffer->offset_end - buffer->offset == gst_buffer_get_size(buffer) &&
+                        (segment_.format == GST_FORMAT_BYTES || !is_audio_ || item_bytes_ > 1);
+  const auto convert = [&](guint64 offset) {
+    return in_bytes && offset != GST_BUFFER_OFFSET_NONE ? offset / item_bytes_ * bytes : offset;
+  };
+  return {convert(buffer->offset), convert(buffer->offset_end)};
+}
+
+void StreamClock::remember(GstBuffer* buffer, std::uint64_t first, std::uint64_t count,
+                           std::uint64_t step) {
+  latest_ = {first, count, buffer->pts, buffer->duration};
+  if ((step - first % step) % step < count) starts_.push_back(latest_);
+}
+
+GstClockTime StreamClock::time_by(const Times& buffer, std::uint64_t item) const {
+  if (!GST_CLOCK_TIME_IS_VALID(buffer.pts) || item < buffer.first) return GST_CLOCK_TIME_NONE;
+  if (is_audio_)
+    return buffer.pts + gst_util_uint64_scale_round(item - buffer.first, period_, rate_);
+  if (!GST_CLOCK_TIME_IS_VALID(buffer.duration))
+    return item < buffer.first + buffer.count ? buffer.pts : GST_CLOCK_TIME_NONE;
+  return buffer.pts +
+         gst_util_uint64_scale_round(item - buffer.first, buffer.duration, buffer.count);
+}
+
+GstClockTime StreamClock::time_of(std::uint64_t item) {
+  while (starts_.size() > 1 && starts_[1].first <= item) starts_.pop_front();
+  return starts_.empty() ? GST_CLOCK_TIME_NONE : time_by(starts_.front(), item);
+}
+
+void StreamClock::stamp(GstBuffer* output, std::uint64_t first, std::uint64_t end) {
+  output->pts = time_of(first);
+  const Times* last = &latest_;
+  for (auto earlier = starts_.rbegin(); last->first > end && earlier != starts_.rend(); ++earlier)
+    last = &*earlier;
+  const GstClockTime stop = time_by(*last, end);
+  const bool known = GST_CLOCK_TIME_IS_VALID(stop) && stop >= output->pts &&
+                     (is_audio_ || GST_CLOCK_TIME_IS_VALID(last->duration));
+  output->duration = known ? stop - output->pts : GST_CLOCK_TIME_NONE;
+}
+
+}  // namespace cudachunk

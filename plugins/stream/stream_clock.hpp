@@ -1,0 +1,71 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <vector>
+
+#include "plugins/format/format.hpp"
+
+namespace cudachunk {
+
+/// Where a stage's input is, and when: the number of each item in the whole stream, and its time.
+/// For the streaming thread.
+class StreamClock {
+ public:
+  StreamClock() { gst_segment_init(&segment_, GST_FORMAT_UNDEFINED); }
+
+  void set_format(const Format& format);
+  /// Takes every serialised event.
+  void note(GstEvent* event);
+  void note_flush() noexcept { sought_ = true; }
+
+  /// The number in the stream of the first of a buffer's `count` items. It follows seeks and
+  /// shards, so that a result does not depend on where playing began.
+  [[nodiscard]] std::uint64_t advance(GstBuffer* buffer, std::size_t count);
+  /// That of the next item.
+  [[nodiscard]] std::uint64_t position() const noexcept { return origin_ + next_; }
+
+  /// None unless the buffer has a time, in a segment of time.
+  [[nodiscard]] GstClockTime stream_time(GstBuffer* buffer) const;
+  /// How long so many items last; 0 if the format has no rate.
+  [[nodiscard]] GstClockTime duration_of(std::uint64_t items) const;
+  /// The buffer's offset and its end, for the same items with `bytes` each.
+  [[nodiscard]] std::pair<guint64, guint64> offsets_of(GstBuffer* buffer, std::size_t bytes) const;
+
+  // The rest counts items from the start of a run. Those asked for must not go back.
+
+  /// Remembers the times of a buffer with `count` items, from item `first` on. Outputs start at
+  /// every `step`th item.
+  void remember(GstBuffer* buffer, std::uint64_t first, std::uint64_t count, std::uint64_t step);
+  void forget_run() { starts_.clear(); }
+  /// The time of an item at which an output starts.
+  [[nodiscard]] GstClockTime time_of(std::uint64_t item);
+  /// Gives `output` the time and the duration of the items from `first` to `end`.
+  void stamp(GstBuffer* output, std::uint64_t first, std::uint64_t end);
+
+ private:
+  struct Times {
+    std::uint64_t first = 0;
+    std::uint64_t count = 1;
+    GstClockTime pts = GST_CLOCK_TIME_NONE;
+    GstClockTime duration = GST_CLOCK_TIME_NONE;
+  };
+
+  [[nodiscard]] GstClockTime time_by(const Times& buffer, std::uint64_t item) const;
+
+  std::size_t item_bytes_ = 1;
+  bool is_audio_ = false;   // Each of its frames has an exact time. Others share their buffer's.
+  std::uint64_t rate_ = 0;  // Items in `period_` ns.
+  std::uint64_t period_ = GST_SECOND;
+
+  GstSegment segment_{};
+  bool segment_is_new_ = false;
+  bool sought_ = false;
+  std::uint64_t origin_ = 0;  // Of the shard, from which the segment counts.
+  std::uint64_t next_ = 0;
+
+  std::deque<Times> starts_;  // The buffers in which outputs start that are still to come.
+  Times latest_;
+};
+
+}  // namespace cudachunk
