@@ -19,7 +19,7 @@ enum class Media : std::uint8_t { kTensor, kAudio, kVideo };
 
 /// A strided array: sample (i, j, ...) lies `offset + i * strides[0] + j * strides[1] + ...` bytes
 /// in. It describes one item of a stream, one plane of a video frame, or a whole buffer.
-struct Layout {
+struct Layout {  // NOLINT(misc-no-recursion): copying a frame copies its planes, which have none.
   /// In `components`.
   static constexpr int kPadding = -1;
   static constexpr int kAlpha = 3;

@@ -1,4 +1,4 @@
-// Precompiled, to save time. Every file still includes what it uses: the linter reads it without
+// Precompiled, to save time. Every file still includes what it uses.
 // this.
 
 #include <gmock/gmock.h>

@@ -39,6 +39,13 @@ def test_read_ahead_that_does_not_fit_is_an_error(tmp_path, rest, side):
     assert "dims" in errors_within_2_gib(f"cudachunkfilesrc location=in.npy ! {rest}", tmp_path)
 
 
+def test_so_is_a_buffer_for_a_stock_source(tmp_path):
+    sparse_npy(tmp_path / "in", (1 << 30,))
+    line = "filesrc location=in ! cudaupload type=float32 dims=134217728 ! cudadownload ! fakesink"
+    for _ in range(3):
+        assert "dims" in errors_within_2_gib(line, tmp_path)
+
+
 @pytest.mark.parametrize(
     ("stage", "shape", "text"),
     [

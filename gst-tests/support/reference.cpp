@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <utility>
 
 namespace cudachunk::test {
 namespace {
@@ -40,7 +41,7 @@ struct Small {
     float value = std::ldexp(static_cast<float>(fraction),
                              std::max(exponent - 1, 0) + lowest_exponent() - fraction_bits);
     if (magnitude >= infinity()) value = magnitude == infinity() ? INFINITY : NAN;
-    return bits == magnitude ? value : -value;
+    return std::cmp_equal(bits, magnitude) ? value : -value;
   }
 
   [[nodiscard]] std::uint16_t encode(float value) const {

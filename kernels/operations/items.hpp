@@ -58,7 +58,8 @@ struct Window : Items {
   /// Null outside both.
   [[nodiscard]] CUDACHUNK_SHARED const std::uint8_t* find(std::int64_t item,
                                                           std::size_t channel) const {
-    if (item >= 0) return static_cast<std::size_t>(item) < count ? at(item, channel) : nullptr;
+    const auto number = static_cast<std::size_t>(item);
+    if (item >= 0) return number < count ? at(number, channel) : nullptr;
     const auto age = static_cast<std::size_t>(-item);
     if (age > held_count) return nullptr;
     return held + ((held_count - age) * channels + channel) * encoding.sample_bytes();

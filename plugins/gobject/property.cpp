@@ -1,6 +1,7 @@
 #include "plugins/gobject/property.hpp"
 
 #include <cmath>
+#include <list>
 #include <sstream>
 
 namespace cudachunk {
@@ -43,9 +44,13 @@ void Range::check(const char* name, double value) const {
 }
 
 GType enum_type(const char* name, std::initializer_list<Choice> choices) {
-  auto* const values = g_new0(GEnumValue, choices.size() + 1);  // The type keeps them for good.
-  for (GEnumValue* next = values; const Choice& choice : choices) *next++ = choice.value;
-  return g_enum_register_static(name, values);
+  static auto& tables = *new std::list<std::vector<GEnumValue>>;  // The types keep them for good.
+  static std::mutex mutex;
+  const std::scoped_lock lock{mutex};
+  auto& values = tables.emplace_back();
+  for (const Choice& choice : choices) values.push_back(choice.value);
+  values.emplace_back();
+  return g_enum_register_static(name, values.data());
 }
 
 }  // namespace cudachunk

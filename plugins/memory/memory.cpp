@@ -40,6 +40,7 @@ struct BlockAllocator : GstAllocator {
   Space space;
   std::weak_ptr<BlockPool> pool;
   std::shared_ptr<BlockPool> own_pool;  // An application's allocator gives no other memory.
+  GWeakRef element;  // If any: the one that posts an error when no memory is left.
 };
 
 BlockMemory& unwrap(GstMemory* memory) { return *static_cast<BlockMemory*>(memory); }
@@ -133,6 +134,17 @@ void clear_margins(std::byte* start, gsize size, const GstAllocationParams& para
     std::memset(start + params.prefix + size, 0, params.padding);
 }
 
+// Stock sources would report only "Internal data stream error".
+void report_no_memory(BlockAllocator& allocator, gsize size) {
+  const ObjectPtr<GstElement> element{GST_ELEMENT(g_weak_ref_get(&allocator.element))};
+  if (!element) return;
+  GST_ELEMENT_ERROR(element.get(), RESOURCE, NO_SPACE_LEFT,
+                    ("Out of host memory for a buffer of %zu bytes. Lower chunk-size on "
+                     "cudaupload, or the size of one item (dims).",
+                     size),
+                    (nullptr));
+}
+
 GstMemory* allocate(GstAllocator* allocator, gsize size, GstAllocationParams* params) noexcept {
   const auto pool = unwrap(allocator).pool.lock();
   const gsize maxsize = params->prefix + size + params->padding;
@@ -154,7 +166,10 @@ GstMemory* allocate(GstAllocator* allocator, gsize size, GstAllocationParams* pa
     // If the fault lasts, staging this memory meets it again, and can post it.
     log_current_exception("allocate memory");
   }
-  return exclusive ? nullptr : try_system_memory(size, *params).release();
+  if (exclusive) return nullptr;
+  MemoryPtr memory = try_system_memory(size, *params);
+  if (!memory) report_no_memory(unwrap(allocator), size);
+  return memory.release();
 }
 
 void class_init(gpointer klass, gpointer /*data*/) {
@@ -165,6 +180,7 @@ void class_init(gpointer klass, gpointer /*data*/) {
   G_OBJECT_CLASS(klass)->finalize = [](GObject* object) {
     std::destroy_at(&unwrap(object).pool);
     std::destroy_at(&unwrap(object).own_pool);
+    g_weak_ref_clear(&unwrap(object).element);
     G_OBJECT_CLASS(g_type_class_peek(GST_TYPE_ALLOCATOR))->finalize(object);
   };
 }
@@ -181,6 +197,7 @@ GstAllocator* new_allocator(Space space, std::weak_ptr<BlockPool> pool) {
   allocator.space = space;
   std::construct_at(&allocator.pool, std::move(pool));
   std::construct_at(&allocator.own_pool);
+  g_weak_ref_init(&allocator.element, nullptr);
   allocator.mem_share = share_part;
   allocator.mem_is_span = is_span;
   if (space == Space::kDevice) {
@@ -222,7 +239,8 @@ MemoryPtr copy_to_system_memory(GstBuffer* buffer, std::size_t offset, std::size
   MemoryPtr memory = try_system_memory(size);
   GstMapInfo map{};
   if (!memory || !gst_memory_map(memory.get(), &map, GST_MAP_WRITE)) throw std::bad_alloc{};
-  gst_buffer_extract(buffer, offset, MapPtr { &map } -> data, size);
+  const MapPtr mapped{&map};
+  gst_buffer_extract(buffer, offset, map.data, size);
   return memory;
 }
 
@@ -278,6 +296,10 @@ ObjectPtr<GstAllocator> make_allocator(const Placement& placement, Space space) 
   ObjectPtr<GstAllocator> allocator{new_allocator(space, pool)};
   unwrap(allocator.get()).own_pool = std::move(pool);
   return allocator;
+}
+
+void post_failures_from(GstAllocator* allocator, GstElement* element) {
+  g_weak_ref_set(&unwrap(allocator).element, element);
 }
 
 ObjectPtr<GstAllocator> make_pinned_allocator(std::weak_ptr<BlockPool> pool) {

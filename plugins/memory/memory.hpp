@@ -48,5 +48,7 @@ struct BlockView {
 /// An allocator of pinned memory, for sources to write into. It gives ordinary memory for small
 /// sizes, when the pool is over its loan limit, and once the pool is gone.
 [[nodiscard]] ObjectPtr<GstAllocator> make_pinned_allocator(std::weak_ptr<BlockPool> pool);
+/// Makes the element post an error when such an allocator has no memory of either kind.
+void post_failures_from(GstAllocator* allocator, GstElement* element);
 
 }  // namespace cudachunk

@@ -142,9 +142,11 @@ GstFlowReturn ComputeStage::regroup(Lane& lane, BufferPtr buffer, const Operand&
   for (std::size_t at = 0; at < all.count && (flow == GST_FLOW_OK || flow == GST_FLOW_NOT_LINKED);
        at += chunk.in.count) {
     if (at != 0 && !lane.wait_until(placement().depth - 1, interrupt())) return GST_FLOW_FLUSHING;
-    const std::size_t groups = plan_.batch != 0
-                                   ? plan_.batch - run_.unsent.count
-                                   : std::max<std::size_t>(most_outputs / cadence.out, 1);
+    // A part also ends where a batch is full, and where a GAP event is due.
+    const std::size_t outputs =
+        std::min(plan_.batch != 0 ? plan_.batch - run_.unsent.count : most_outputs,
+                 run_.gaps.next() - run_.given);
+    const std::size_t groups = std::max<std::size_t>(outputs / cadence.out, 1);
     const std::size_t left = all.count - at;
     chunk.in = {all.slice(at, left / cadence.in < groups ? left : groups * cadence.in)};
     chunk.first = first + at;
@@ -159,13 +161,18 @@ GstFlowReturn ComputeStage::regroup(Lane& lane, BufferPtr buffer, const Operand&
 }
 
 // Where the next outputs go; without a block if there are none.
-Operand ComputeStage::reserve(std::size_t outputs) {
+Operand ComputeStage::reserve(std::size_t outputs) try {
   if (outputs == 0) return {};
   const std::size_t bytes = output_.layout->bytes;
   Unsent& unsent = run_.unsent;
   if (unsent.count == 0)
     unsent = {acquire(std::max(outputs, plan_.batch) * bytes), BufferPtr{gst_buffer_new()}};
   return {{unsent.block, unsent.count * bytes, outputs * bytes}, output_.layout};
+} catch (const OutOfMemory&) {
+  if (plan_.batch <= 1) throw;
+  throw SettingsError{"batch=" + std::to_string(plan_.batch) + " makes buffers of " +
+                      std::to_string(plan_.batch * output_.layout->bytes) +
+                      " bytes, which do not fit the memory that is free."};
 }
 
 // Flags and metas describe a whole buffer, so they hold only for an output with the same items.

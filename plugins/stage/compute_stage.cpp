@@ -38,11 +38,11 @@ std::string describe(const Plan& plan, bool may_overwrite_input) {
                          : "Writing to new blocks, because the operation cannot work in place";
   }
   if (plan.batch != 0) return "Gathering batches of " + std::to_string(plan.batch);
-  const auto [in, out, history, lookahead] = plan.cadence;
-  if (in == Cadence::kWholeRun) return "Making one output of each run";
-  return "Making " + std::to_string(out) + " of every " + std::to_string(in) +
-         " items, with a history of " + std::to_string(history) + " and a lookahead of " +
-         std::to_string(lookahead);
+  const Cadence& cadence = plan.cadence;
+  if (cadence.in == Cadence::kWholeRun) return "Making one output of each run";
+  return "Making " + std::to_string(cadence.out) + " of every " + std::to_string(cadence.in) +
+         " items. Each group needs " + std::to_string(cadence.span()) + " from its first on, and " +
+         std::to_string(cadence.history) + " before";
 }
 
 }  // namespace
@@ -95,8 +95,10 @@ void ComputeStage::plan_for(GstCaps* caps) {
   planned_ = true;
   prepared_on_ = nullptr;
   clock_.set_format(input().format());
-  const std::uint64_t awaited = std::max(plan_.cadence.span(), plan_.batch) - 1;
-  set_latency(plan_.cadence.in != Cadence::kWholeRun ? clock_.duration_of(awaited) : 0);
+  // A wait with no end, or none that fits a GstClockTime, is no latency that a sink could allow
+  // for.
+  const GstClockTime wait = clock_.duration_of(std::max(plan_.cadence.span(), plan_.batch) - 1);
+  set_latency(plan_.cadence.in != Cadence::kWholeRun && wait <= G_MAXINT64 ? wait : 0);
 }
 
 void ComputeStage::check_taken(GstCaps* caps, bool suggest_type) const {

@@ -69,7 +69,7 @@ void detail::describe(GstElementClass* klass, const ElementInfo& info, CapsPtr s
                       CapsPtr src_caps) {
   gst_element_class_set_static_metadata(klass, info.long_name, info.classification,
                                         info.description, "The gst-cudachunk authors");
-  if (info.holds_back) mark_holding_back(klass);
+  if (!info.never_holds_back) mark_holding_back(klass);
   gst_element_class_add_pad_template(
       klass, gst_pad_template_new(info.several_inputs ? "sink_%u" : "sink", GST_PAD_SINK,
                                   info.several_inputs ? GST_PAD_REQUEST : GST_PAD_ALWAYS,

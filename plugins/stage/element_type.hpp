@@ -16,8 +16,9 @@ struct ElementInfo {
   const char* description;
   /// It has request pads, and the members `request_pad(name)` and `release_pad(pad)`.
   bool several_inputs = false;
-  /// It may take many chunks before it gives its first.
-  bool holds_back = false;
+  /// Its first buffer in always gives one out. Sinks after a tee wait to preroll only behind such
+  /// elements, so leaving it unset is always safe.
+  bool never_holds_back = false;
 };
 
 namespace detail {

@@ -18,17 +18,34 @@ bool takes_any_memory(const GstCaps* caps) {
 
 GQuark holding_back() { return g_quark_from_static_string("cudachunk-holds-back"); }
 
+bool has_other_sinks(GstElement* sink) {
+  const auto pipeline = pipeline_of(sink);
+  if (!GST_IS_BIN(pipeline.get())) return false;
+  const Owned<GstIterator, gst_iterator_free> all{gst_bin_iterate_recurse(GST_BIN(pipeline.get()))};
+  const GstIteratorForeachFunction count = [](const GValue* value, gpointer sinks) {
+    gpointer element = g_value_get_object(value);
+    if (!GST_IS_BIN(element) && GST_OBJECT_FLAG_IS_SET(element, GST_ELEMENT_FLAG_SINK))
+      ++*static_cast<int*>(sinks);
+  };
+  int sinks = 0;
+  gst_iterator_foreach(all.get(), count, &sinks);
+  return sinks > 1;
+}
+
 enum class Verdict : std::uint8_t { kFound, kGoOn, kDeadEnd };
 
 // Follows every path from `start` away from its element, into and out of bins. `judge` gets each
-// element on the way, with the pad by which it is entered.
-bool search(GstPad* start, const std::function<Verdict(GstPad*, GstElement*)>& judge) {
+// element on the way, with the pad by which it is entered. A pad that is not linked counts as
+// `unlinked`.
+bool search(GstPad* start, Verdict unlinked,
+            const std::function<Verdict(GstPad*, GstElement*)>& judge) {
   std::vector<ObjectPtr<GstPad>> open;
   open.push_back(share(start));
   std::set<GstPad*> seen;
   while (!open.empty()) {
     const ObjectPtr<GstPad> peer{gst_pad_get_peer(open.back().get())};
     open.pop_back();
+    if (!peer && unlinked == Verdict::kFound) return true;
     if (!peer || !seen.insert(peer.get()).second) continue;
     if (!GST_IS_PROXY_PAD(peer.get())) {
       const ObjectPtr<GstElement> element{gst_pad_get_parent_element(peer.get())};
@@ -84,7 +101,7 @@ bool awaits_source(GstPad* sink_pad, GType type) {
 }
 
 bool feeds_host_filter(GstPad* src_pad) {
-  return search(src_pad, [](GstPad* pad, GstElement* next) {
+  return search(src_pad, Verdict::kDeadEnd, [](GstPad* pad, GstElement* next) {
     // A bin with pads of its own, as autovideoconvert, picks its filters when the caps come.
     const CapsPtr taken{gst_pad_get_pad_template_caps(pad)};
     if (GST_IS_BIN(next) || takes_any_memory(taken.get())) return Verdict::kFound;
@@ -96,14 +113,17 @@ void mark_holding_back(GstElementClass* klass) {
   g_type_set_qdata(G_TYPE_FROM_CLASS(klass), holding_back(), klass);
 }
 
+// What will be linked later, as by a decodebin or a demuxer, may bring a fork.
 bool may_starve_in_preroll(GstPad* sink_pad) {
-  return search(sink_pad, [](GstPad* /*pad*/, GstElement* stage) {
+  if (!has_other_sinks(GST_PAD_PARENT(sink_pad))) return false;
+  return search(sink_pad, Verdict::kDeadEnd, [](GstPad* output, GstElement* stage) {
     if (g_type_get_qdata(G_OBJECT_TYPE(stage), holding_back()) == nullptr) return Verdict::kGoOn;
-    const ObjectPtr<GstPad> input{gst_element_get_static_pad(stage, "sink")};
-    const bool forked = search(input.get(), [](GstPad* /*pad*/, GstElement* earlier) {
+    const ObjectPtr<GstPad> after{gst_pad_get_peer(output)};
+    const auto is_fork = [](GstPad* /*pad*/, GstElement* earlier) {
       return earlier->numsrcpads > 1 ? Verdict::kFound : Verdict::kGoOn;
-    });
-    return forked ? Verdict::kFound : Verdict::kDeadEnd;
+    };
+    return after && search(after.get(), Verdict::kFound, is_fork) ? Verdict::kFound
+                                                                  : Verdict::kDeadEnd;
   });
 }
 

@@ -25,7 +25,7 @@ namespace cudachunk {
 /// Notes that elements of this class may take any amount of input before their first output.
 void mark_holding_back(GstElementClass* klass);
 
-/// Whether such an element lies between `sink_pad` and a fork. The other branch stops the fork
+/// Whether such an element may lie between `sink_pad` and a fork. The other branch stops the fork
 /// once it has prerolled, so this one might never get the buffer that it needs to preroll.
 [[nodiscard]] bool may_starve_in_preroll(GstPad* sink_pad);
 

@@ -14,6 +14,10 @@ class WaitingGaps {
   /// The event may leave once the run has given `outputs`. Those that wait for the same output are
   /// merged, since it spans them all.
   void add(EventPtr gap, std::uint64_t outputs);
+  /// The outputs that the first waits for; without one, more than any run has.
+  [[nodiscard]] std::uint64_t next() const {
+    return gaps_.empty() ? G_MAXUINT64 : gaps_.front().first;
+  }
   /// The next that may leave after so many; null if there is none.
   [[nodiscard]] EventPtr take(std::uint64_t outputs);
 

@@ -83,6 +83,17 @@ TEST_P(SeriesStages, SpectraAndGroupsHaveTheTimeOfTheirFirstSample) {
   EXPECT_THAT(spans_of(groups.finish()), ElementsAre(1000, 60, 1060, 40));
 }
 
+TEST_P(SeriesStages, OutputsThatStartAfterAGapFollowItWithTheirOwnTime) {
+  Rig rig{around("cudachunkfft size=16 hop=6"), probe, kAudio};
+  for (const GstClockTime start : {0, 121}) {
+    BufferPtr buffer = buffer_of(bytes_of(Floats(2 * 21, 1)));
+    buffer->pts = start * GST_MSECOND;
+    rig.source.push(std::move(buffer));
+    if (start == 0) rig.source.push(gst_event_new_gap(21 * GST_MSECOND, 100 * GST_MSECOND));
+  }
+  EXPECT_THAT(spans_of(rig.finish()), ElementsAre(0, 6, 6, 118, 124, 6));
+}
+
 TEST_P(SeriesStages, PlanarAudioIsMixedAndAFreeSourceMakesTheRateThatFits) {
   const Scratch files;
   const std::string matrix =

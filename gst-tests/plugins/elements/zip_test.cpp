@@ -222,6 +222,8 @@ TEST_P(Zipping, ABranchThatFallsBehindItsTeeIsAnErrorBeforeMemoryRunsOut) {
   for (const auto& [branches, ahead] :
        {std::pair{"z.sink_0 t. ! cudachunkfir taps=1 decimate=2", "sink_0 (a)"},
         {"z.sink_0 t. ! cudachunkreduce", "sink_0 (a)"},
+        {"queue max-size-buffers=2 ! z.sink_0 t. ! queue ! cudachunkfir taps=1 decimate=4",
+         "sink_0 (a)"},
         {"cudachunkreduce items=100 ! z. t. ! identity", "sink_1 (b)"}}) {
     const auto device = new_probe();
     Pipeline pipeline{

@@ -34,9 +34,9 @@ void check(cufftResult status, const char* action) {
 }
 
 // One batch of a fixed number of transforms.
-class Plan : Immovable {
+class BatchPlan : Immovable {
  public:
-  Plan(TransformShape shape, std::size_t count, CUctx_st* context)
+  BatchPlan(TransformShape shape, std::size_t count, CUctx_st* context)
       : shape_{shape}, context_{context} {
     cufftType type = CUFFT_C2C;
     if (shape.kind == Kind::kFromReal) type = CUFFT_R2C;
@@ -46,7 +46,7 @@ class Plan : Immovable {
           "plan a transform");
   }
 
-  ~Plan() {
+  ~BatchPlan() {
     if (process_is_exiting()) return;
     const ContextScope scope{context_};
     cufft_.destroy(handle_);
@@ -99,7 +99,7 @@ class CufftTransforms final : public Transforms {
     auto* out = reinterpret_cast<std::byte*>(results);
     for (const int bits : kBatchBits) {
       const std::size_t batch = batch_of(bits);
-      const Plan* plan = count >= batch ? plan_for(stream, batch) : nullptr;
+      const BatchPlan* plan = count >= batch ? plan_for(stream, batch) : nullptr;
       for (; plan != nullptr && count >= batch;
            count -= batch, in += batch * bytes_in_, out += batch * bytes_out_)
         plan->run(stream, in, out);
@@ -116,8 +116,8 @@ class CufftTransforms final : public Transforms {
     return 4 * std::max<std::size_t>((std::size_t{1} << bits) / 4 / shape_.size, 1);
   }
 
-  [[nodiscard]] std::unique_ptr<Plan> make_plan(std::size_t batch) const {
-    return std::make_unique<Plan>(shape_, batch, device_->identity().context);
+  [[nodiscard]] std::unique_ptr<BatchPlan> make_plan(std::size_t batch) const {
+    return std::make_unique<BatchPlan>(shape_, batch, device_->identity().context);
   }
 
   [[nodiscard]] std::unique_ptr<Block> zeroed(Stream& stream, std::size_t bytes) const {
@@ -127,7 +127,7 @@ class CufftTransforms final : public Transforms {
   }
 
   // Null if it rounds differently. The first call for a batch waits for the stream.
-  const Plan* plan_for(Stream& stream, std::size_t batch) {
+  const BatchPlan* plan_for(Stream& stream, std::size_t batch) {
     if (!plans_.contains(batch)) {
       auto plan = make_plan(batch);
       if (try_out(stream, *plan, batch) != expected_) plan.reset();
@@ -141,7 +141,7 @@ class CufftTransforms final : public Transforms {
   }
 
   // The results of the first transforms in a batch, on noise that is always the same.
-  [[nodiscard]] std::vector<std::byte> try_out(Stream& stream, const Plan& plan,
+  [[nodiscard]] std::vector<std::byte> try_out(Stream& stream, const BatchPlan& plan,
                                                std::size_t batch) const {
     const std::size_t count = std::max<std::size_t>(4096 / shape_.size, 1);
     std::vector<float> noise(count * bytes_in_ / sizeof(float));
@@ -163,7 +163,7 @@ class CufftTransforms final : public Transforms {
   std::size_t bytes_in_ =
       shape_.samples_in() * shape_.parts_in() * sizeof(float);  // Of one transform.
   std::size_t bytes_out_ = shape_.samples_out() * shape_.parts_out() * sizeof(float);
-  std::map<std::size_t, std::unique_ptr<Plan>> plans_;  // By batch.
+  std::map<std::size_t, std::unique_ptr<BatchPlan>> plans_;  // By batch.
   std::vector<std::byte> expected_;
   std::size_t shortest_ = 0;
   std::unique_ptr<Block> padded_in_;

@@ -1,6 +1,7 @@
 #include "kernels/operations/map/compiled_map.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 #include "kernels/expression/translate.hpp"
 #include "kernels/operations/common/workspace.hpp"
@@ -57,43 +58,44 @@ void CompiledMap::set_params(std::span<const double> params) {
   }
 }
 
-void CompiledMap::launch(Stream& stream, const Run& run) {
-  if (run.rows == 0 || run.columns == 0) return;
+void CompiledMap::launch(Stream& stream, const Region& region) {
+  if (region.rows == 0 || region.columns == 0) return;
   stream.launch(
-      {.cuda = [&](CUstream_st* handle) { return launch_cuda(handle, run); },
-       .host = [this, run,
-                uniform = uniform_] { interpret(plan_, run, arguments_.arrays, *uniform); }});
+      {.cuda = [&](CUstream_st* handle) { return launch_cuda(handle, region); },
+       .host = [this, region,
+                uniform = uniform_] { interpret(plan_, region, arguments_.arrays, *uniform); }});
 }
 
-bool CompiledMap::is_aligned(const Run& run, std::size_t lanes) const {
+bool CompiledMap::is_aligned(const Region& region, std::size_t lanes) const {
   const auto fits = [&](const Strided& samples) {
     return reinterpret_cast<std::uintptr_t>(samples.data) % (lanes * samples.step) == 0;
   };
-  return fits(run.out) && std::all_of(run.in, run.in + plan_.inputs.size(), fits);
+  return fits(region.out) &&
+         std::ranges::all_of(region.in | std::views::take(plan_.inputs.size()), fits);
 }
 
-int CompiledMap::launch_cuda(CUstream_st* stream, Run run) {
+int CompiledMap::launch_cuda(CUstream_st* stream, Region region) {
   void* argument = &arguments_;
-  if (tiling_ && run.columns >= tiling_->lanes && is_aligned(run, tiling_->lanes)) {
+  if (tiling_ && region.columns >= tiling_->lanes && is_aligned(region, tiling_->lanes)) {
     const auto [lanes, period, lines, unroll] = *tiling_;
-    const std::size_t body = run.columns / lanes * lanes;
+    const std::size_t body = region.columns / lanes * lanes;
     const std::size_t blocks =
         parts_of(period / lanes, kMapThreads) * parts_of(body, period * lines);
-    arguments_.run = run;
-    arguments_.run.columns = body;
+    arguments_.region = region;
+    arguments_.region.columns = body;
     const int status =
         module_->launch(stream, 1, {{static_cast<unsigned>(blocks), 1, 1}, kMapThreads}, &argument);
-    if (status != 0 || body == run.columns) return status;
+    if (status != 0 || body == region.columns) return status;
 
-    for (Strided& input : std::span{run.in, plan_.inputs.size()}) input.data = input.at(0, body);
-    run.out.data = run.out.at(0, body);
-    run.first += body;
-    run.columns -= body;
+    for (Strided& input : std::span{region.in, plan_.inputs.size()}) input.data = input.at(0, body);
+    region.out.data = region.out.at(0, body);
+    region.first += body;
+    region.columns -= body;
   }
-  arguments_.run = run;
+  arguments_.region = region;
   const auto columns =
-      static_cast<unsigned>(std::min(parts_of(run.columns, kMapThreads), kMostBlocks));
-  const auto rows = static_cast<unsigned>(std::min(run.rows, kMostRowBlocks));
+      static_cast<unsigned>(std::min(parts_of(region.columns, kMapThreads), kMostBlocks));
+  const auto rows = static_cast<unsigned>(std::min(region.rows, kMostRowBlocks));
   return module_->launch(stream, 0, {{columns, rows, 1}, kMapThreads}, &argument);
 }
 

@@ -26,11 +26,11 @@ class CompiledMap : Immovable {
   /// The values for the launches from now on, in the order of the program's scope.
   void set_params(std::span<const double> params);
 
-  void launch(Stream& stream, const Run& run);
+  void launch(Stream& stream, const Region& region);
 
  private:
-  [[nodiscard]] bool is_aligned(const Run& run, std::size_t lanes) const;
-  int launch_cuda(CUstream_st* stream, Run run);
+  [[nodiscard]] bool is_aligned(const Region& region, std::size_t lanes) const;
+  int launch_cuda(CUstream_st* stream, Region region);
 
   MapPlan plan_;
   std::optional<Tiling> tiling_;

@@ -15,9 +15,9 @@ using Batch = std::array<double, kBatch>;
 
 class Interpreter {
  public:
-  Interpreter(const MapPlan& plan, const Run& run, std::span<const void* const> arrays,
+  Interpreter(const MapPlan& plan, const Region& region, std::span<const void* const> arrays,
               std::span<const double> uniform)
-      : plan_{plan}, run_{run}, arrays_{arrays}, registers_(uniform.size()) {
+      : plan_{plan}, region_{region}, arrays_{arrays}, registers_(uniform.size()) {
     for (std::size_t at = 0; at < uniform.size(); ++at) registers_[at].fill(uniform[at]);
   }
 
@@ -37,7 +37,7 @@ class Interpreter {
     const auto [real, imaginary] = plan_.program.result;
     const Encoding& output = plan_.output;
     for (std::size_t k = 0; k < count; ++k) {
-      std::uint8_t* out = run_.out.at(row, first + k);
+      std::uint8_t* out = region_.out.at(row, first + k);
       encode(output, out, registers_[real][k]);
       if (output.parts == 2)
         encode(output, out + output.bytes, imaginary ? registers_[*imaginary][k] : 0.0);
@@ -48,13 +48,13 @@ class Interpreter {
   double bring(const Instruction& instruction, std::size_t row, std::size_t column) const {
     if (instruction.op == Op::kInput) {
       const Encoding& encoding = plan_.inputs[instruction.source];
-      return decode<double>(encoding, run_.in[instruction.source].at(row, column) +
+      return decode<double>(encoding, region_.in[instruction.source].at(row, column) +
                                           instruction.part * encoding.bytes);
     }
-    const std::uint64_t number = run_.number(row, column);
-    if (instruction.op == Op::kIndex) return static_cast<double>(run_.origin + number);
+    const std::uint64_t number = region_.number(row, column);
+    if (instruction.op == Op::kIndex) return static_cast<double>(region_.origin + number);
     if (instruction.op == Op::kChannel) {
-      return run_.channel < 0 ? static_cast<double>(number % plan_.channels) : run_.channel;
+      return region_.channel < 0 ? static_cast<double>(number % plan_.channels) : region_.channel;
     }
     const Broadcast& array = plan_.arrays[instruction.source];
     std::size_t place = 0;
@@ -67,23 +67,24 @@ class Interpreter {
   }
 
   const MapPlan& plan_;
-  const Run& run_;
+  const Region& region_;
   std::span<const void* const> arrays_;
   std::vector<Batch> registers_;
 };
 
 }  // namespace
 
-void interpret(const MapPlan& plan, const Run& run, std::span<const void* const> arrays,
+void interpret(const MapPlan& plan, const Region& region, std::span<const void* const> arrays,
                std::span<const double> uniform) {
-  Interpreter interpreter{plan, run, arrays, uniform};
-  for (std::size_t row = 0; row < run.rows; ++row) {
-    for (std::size_t column = 0; column < run.columns; column += run.carry != 0 ? 1 : kBatch) {
-      if (run.carry != 0) {
-        carry_sample(plan.inputs[0], run.in[0].at(row, column), plan.output,
-                     run.out.at(row, column), run.carry);
+  Interpreter interpreter{plan, region, arrays, uniform};
+  for (std::size_t row = 0; row < region.rows; ++row) {
+    for (std::size_t column = 0; column < region.columns;
+         column += region.carry != 0 ? 1 : kBatch) {
+      if (region.carry != 0) {
+        carry_sample(plan.inputs[0], region.in[0].at(row, column), plan.output,
+                     region.out.at(row, column), region.carry);
       } else {
-        interpreter.map(row, column, std::min(kBatch, run.columns - column));
+        interpreter.map(row, column, std::min(kBatch, region.columns - column));
       }
     }
   }

@@ -7,7 +7,7 @@
 namespace cudachunk::kernels {
 
 /// The host's form of a map. `uniform` is what Program::evaluate() gave.
-void interpret(const MapPlan& plan, const Run& run, std::span<const void* const> arrays,
+void interpret(const MapPlan& plan, const Region& region, std::span<const void* const> arrays,
                std::span<const double> uniform);
 
 }  // namespace cudachunk::kernels

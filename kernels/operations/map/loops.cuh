@@ -1,7 +1,7 @@
 // The two loops of a map's kernels. `Map` is generated: source.cpp lists its members.
 #pragma once
 
-#include "kernels/operations/map/run.hpp"
+#include "kernels/operations/map/region.hpp"
 
 namespace cudachunk::kernels {
 
@@ -26,33 +26,33 @@ __device__ __forceinline__ void map_sample(const MapArguments& arguments,
     }
   }
   typename Map::Result result[2] = {};
-  Map::compute(arguments, samples, table.values, static_cast<double>(arguments.run.origin + number),
-               channel, result);
+  Map::compute(arguments, samples, table.values,
+               static_cast<double>(arguments.region.origin + number), channel, result);
   constexpr Encoding kOutput = Map::output();
   encode(Map::output(), out, result[0]);
   if constexpr (kOutput.parts == 2) encode(Map::output(), out + kOutput.bytes, result[1]);
 }
 
-// Any run, a sample at a time.
+// Any region, a sample at a time.
 template <class Map>
 __device__ __forceinline__ void map_strided(const MapArguments& arguments) {
-  const Run& run = arguments.run;
-  for (std::size_t row = blockIdx.y; row < run.rows; row += gridDim.y) {
+  const Region& region = arguments.region;
+  for (std::size_t row = blockIdx.y; row < region.rows; row += gridDim.y) {
     for (std::size_t column = std::size_t{blockIdx.x} * kMapThreads + threadIdx.x;
-         column < run.columns; column += std::size_t{gridDim.x} * kMapThreads) {
+         column < region.columns; column += std::size_t{gridDim.x} * kMapThreads) {
       const std::uint8_t* in[Map::kInputs];
 #pragma unroll
-      for (int n = 0; n < Map::kInputs; ++n) in[n] = run.in[n].at(row, column);
-      std::uint8_t* out = run.out.at(row, column);
-      if (run.carry != 0) {
-        carry_sample(Map::input(0), in[0], Map::output(), out, run.carry);
+      for (int n = 0; n < Map::kInputs; ++n) in[n] = region.in[n].at(row, column);
+      std::uint8_t* out = region.out.at(row, column);
+      if (region.carry != 0) {
+        carry_sample(Map::input(0), in[0], Map::output(), out, region.carry);
         continue;
       }
-      const std::uint64_t number = run.number(row, column);
+      const std::uint64_t number = region.number(row, column);
       Table<Map> table;
       Map::look_up(arguments, number % Map::kItem, table.values);
       map_sample<Map>(arguments, in, out, table, number,
-                      run.channel < 0 ? number % Map::kChannels : run.channel);
+                      region.channel < 0 ? number % Map::kChannels : region.channel);
     }
   }
 }
@@ -68,13 +68,13 @@ struct Packet<2> {
 };
 
 template <class Map, int N = 0>
-__device__ __forceinline__ void load_packets(const Run& run, std::size_t at, Packet<16>* to) {
+__device__ __forceinline__ void load_packets(const Region& region, std::size_t at, Packet<16>* to) {
   if constexpr (N < Map::kInputs) {
     constexpr std::size_t kBytes = Map::input(N).sample_bytes();
     const auto packet =
-        *reinterpret_cast<const Packet<kBytes * Map::kLanes>*>(run.in[N].data + at * kBytes);
+        *reinterpret_cast<const Packet<kBytes * Map::kLanes>*>(region.in[N].data + at * kBytes);
     store(to + N, packet);
-    load_packets<Map, N + 1>(run, at, to);
+    load_packets<Map, N + 1>(region, at, to);
   }
 }
 
@@ -87,17 +87,17 @@ __device__ __forceinline__ void map_vectors(const MapArguments& arguments) {
   constexpr int kLanes = Map::kLanes;
   constexpr std::size_t kBytes = Map::output().sample_bytes();
   constexpr unsigned kTiles = (Map::kPeriod / kLanes + kMapThreads - 1) / kMapThreads;
-  const Run& run = arguments.run;
+  const Region& region = arguments.region;
   const unsigned groups = gridDim.x / kTiles;
   const unsigned tile = kTiles == 1 ? 0 : blockIdx.x / groups;
   const std::size_t place = (std::size_t{tile} * kMapThreads + threadIdx.x) * kLanes;
   const std::size_t start =
       std::size_t{blockIdx.x - tile * groups} * Map::kLines * Map::kPeriod + place;
-  if (place >= Map::kPeriod || start >= run.columns) return;
+  if (place >= Map::kPeriod || start >= region.columns) return;
 
   Table<Map> tables[kLanes];
   unsigned channels[kLanes];
-  const typename Map::Place phase = (run.first + place) % Map::kItem;
+  const typename Map::Place phase = (region.first + place) % Map::kItem;
 #pragma unroll
   for (int lane = 0; lane < kLanes; ++lane) {
     const typename Map::Place in_item = (phase + lane) % Map::kItem;
@@ -112,12 +112,12 @@ __device__ __forceinline__ void map_vectors(const MapArguments& arguments) {
 #pragma unroll
     for (int k = 0; k < Map::kUnroll; ++k) {
       const std::size_t at = start + (line + k) * Map::kPeriod;
-      if (at < run.columns) load_packets<Map>(run, at, loaded[k]);
+      if (at < region.columns) load_packets<Map>(region, at, loaded[k]);
     }
 #pragma unroll
     for (int k = 0; k < Map::kUnroll; ++k) {
       const std::size_t at = start + (line + k) * Map::kPeriod;
-      if (at >= run.columns) return;
+      if (at >= region.columns) return;
       Packet<kBytes * kLanes> result;
 #pragma unroll
       for (int lane = 0; lane < kLanes; ++lane) {
@@ -128,9 +128,9 @@ __device__ __forceinline__ void map_vectors(const MapArguments& arguments) {
                   lane * Map::input(n).sample_bytes();
         }
         map_sample<Map>(arguments, in, reinterpret_cast<std::uint8_t*>(&result) + lane * kBytes,
-                        tables[lane], run.first + at + lane, channels[lane]);
+                        tables[lane], region.first + at + lane, channels[lane]);
       }
-      *reinterpret_cast<decltype(result)*>(run.out.data + at * kBytes) = result;
+      *reinterpret_cast<decltype(result)*>(region.out.data + at * kBytes) = result;
     }
   }
 }

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "kernels/operations/map/runs.hpp"
+#include "kernels/operations/map/regions.hpp"
 #include "kernels/runtime/log.hpp"
 
 namespace cudachunk::kernels {
@@ -102,7 +102,7 @@ void Map::enqueue(Stream& stream, const Chunk& chunk) {
       !std::ranges::equal(std::as_bytes(std::span{now}), std::as_bytes(std::span{params_}))) {
     compiled_->set_params(params_ = now);
   }
-  for (const Run& run : runs_of(chunk)) compiled_->launch(stream, run);
+  for (const Region& region : regions_of(chunk)) compiled_->launch(stream, region);
 }
 
 }  // namespace cudachunk::kernels

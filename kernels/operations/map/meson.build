@@ -3,6 +3,6 @@ kernel_sources += files(
   'interpreter.cpp',
   'map.cpp',
   'plan.cpp',
-  'runs.cpp',
+  'regions.cpp',
   'source.cpp',
 )

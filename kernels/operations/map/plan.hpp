@@ -6,7 +6,7 @@
 
 #include "kernels/expression/program.hpp"
 #include "kernels/formats/npy/header.hpp"
-#include "kernels/operations/map/run.hpp"
+#include "kernels/operations/map/region.hpp"
 
 namespace cudachunk::kernels {
 
@@ -33,7 +33,7 @@ struct MapPlan {
   std::vector<Broadcast> arrays;
   std::size_t item = 1;      ///< In samples.
   std::size_t channels = 1;  ///< A divisor of `item`.
-  bool contiguous = true;    ///< The runs are single rows without gaps.
+  bool contiguous = true;    ///< The regions are single rows without gaps.
 };
 
 /// How the faster kernel walks such a row. loops.cuh explains it.

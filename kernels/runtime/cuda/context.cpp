@@ -48,6 +48,7 @@ CUctx_st* retain_primary_context(int index) {
   return context;
 }
 
+// NOLINTBEGIN(bugprone-exception-escape): whoever has a context has loaded the driver.
 // If the push fails, so does the call that follows, with a better message.
 ContextScope::ContextScope(CUctx_st* context) noexcept
     : pushed_{driver().push(context) == CUDA_SUCCESS} {}
@@ -56,6 +57,7 @@ ContextScope::~ContextScope() {
   CUcontext popped{};
   if (pushed_) driver().pop(&popped);
 }
+// NOLINTEND(bugprone-exception-escape)
 
 int gpu_holding(const void* address) {
   static const auto describe =

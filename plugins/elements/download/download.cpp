@@ -25,9 +25,12 @@ struct DownloadSettings {
 // that blocks does not stop the stages upstream until `depth` chunks are waiting.
 class Download final : public DeviceStage, public Configurable<DownloadSettings> {
  public:
-  static constexpr ElementInfo kInfo{"GstCudaChunkDownload", "CUDA chunk download",
-                                     "Filter/Hardware",
-                                     "Copies chunks from the GPU, overlapped with other work"};
+  static constexpr ElementInfo kInfo{
+      .type_name = "GstCudaChunkDownload",
+      .long_name = "CUDA chunk download",
+      .classification = "Filter/Hardware",
+      .description = "Copies chunks from the GPU, overlapped with other work",
+      .never_holds_back = true};
 
   static CapsPtr sink_caps() {
     return union_of(media_caps(kChunkFeature, has_plain_planes),

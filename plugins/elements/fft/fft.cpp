@@ -9,11 +9,9 @@ using kernels::FftWindow;
 
 struct FftSettings : SeriesCaps {
   using Self = FftSettings;
-  static constexpr ElementInfo kInfo{.type_name = "GstCudaChunkFft",
-                                     .long_name = "CUDA chunk FFT",
-                                     .classification = "Filter/Converter/Hardware",
-                                     .description = "Batched Fourier transforms, on the GPU",
-                                     .holds_back = true};
+  static constexpr ElementInfo kInfo{"GstCudaChunkFft", "CUDA chunk FFT",
+                                     "Filter/Converter/Hardware",
+                                     "Batched Fourier transforms, on the GPU"};
 
   static Properties<Self> properties() {
     constexpr auto kAtStart = Mutability::kAtStart;

@@ -184,6 +184,8 @@ class FileSink : Immovable, public Configurable<FileSinkSettings> {
 
   GstFlowReturn render(GstBuffer* buffer) {
     if (gst_buffer_get_size(buffer) == 0) return GST_FLOW_OK;
+    GST_CAT_LOG_OBJECT(log_category(), base_, "Writing %" GST_PTR_FORMAT,
+                       static_cast<void*>(buffer));
     Output& to = output(!frame_times(buffer).empty());
     const auto add = [&](std::span<const std::byte> bytes) {
       to.file.write(bytes, to.header_bytes + to.place);

@@ -272,6 +272,8 @@ class FileSource : Immovable, public Configurable<FileSourceSettings> {
     buffer->offset = offset;
     buffer->offset_end = offset + gst_buffer_get_size(buffer.get());
     if (buffer->offset_end == end) now->file.check_size();
+    GST_CAT_LOG_OBJECT(log_category(), base_, "Read %" GST_PTR_FORMAT,
+                       static_cast<void*>(buffer.get()));
     *result = buffer.release();
     return GST_FLOW_OK;
   } catch (const ElementError& error) {

@@ -33,8 +33,7 @@ struct ReadAhead::Read : Immovable {
       throw FileError{GST_RESOURCE_ERROR_NO_SPACE_LEFT,
                       "Out of host memory for a buffer of " + std::to_string(size) +
                           " bytes to read ahead into. Lower chunk-size on cudaupload, or the size "
-                          "of one item: dims on "
-                          "cudaupload, or the shape of the file at location."};
+                          "of one item: dims on cudaupload, or the shape of the file at location."};
     }
   }
   ~Read() {

@@ -26,9 +26,12 @@ npy::Array open_taps(const std::string& text) {
 
 struct FirSettings : SeriesCaps {
   using Self = FirSettings;
-  static constexpr ElementInfo kInfo{"GstCudaChunkFir", "CUDA chunk FIR filter",
-                                     "Filter/Effect/Hardware",
-                                     "Filters and decimates each channel, on the GPU"};
+  static constexpr ElementInfo kInfo{
+      .type_name = "GstCudaChunkFir",
+      .long_name = "CUDA chunk FIR filter",
+      .classification = "Filter/Effect/Hardware",
+      .description = "Filters and decimates each channel, on the GPU",
+      .never_holds_back = true};
 
   static Properties<Self> properties() {
     return {{"taps", &Self::taps, Mutability::kAtStart,

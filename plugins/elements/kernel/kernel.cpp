@@ -70,9 +70,12 @@ std::optional<std::array<unsigned, 3>> parse_grid(const std::string& grid) {
 
 struct KernelSettings {
   using Self = KernelSettings;
-  static constexpr ElementInfo kInfo{"GstCudaChunkKernel", "CUDA chunk kernel",
-                                     "Filter/Effect/Hardware",
-                                     "Runs a kernel from a CUDA source file on every chunk"};
+  static constexpr ElementInfo kInfo{
+      .type_name = "GstCudaChunkKernel",
+      .long_name = "CUDA chunk kernel",
+      .classification = "Filter/Effect/Hardware",
+      .description = "Runs a kernel from a CUDA source file on every chunk",
+      .never_holds_back = true};
 
   static Properties<Self> properties() {
     constexpr auto kAtStart = Mutability::kAtStart;
@@ -83,9 +86,10 @@ struct KernelSettings {
         {"type", &Self::type, kAtStart, "The output's sample type (unset = the input's)"},
         {"grid", &Self::grid, kAtStart,
          "Blocks, as 128 or 60,34 or 8,8,8 (unset = a thread for each sample)"},
-        {"threads-per-block", &Self::threads_per_block, kAtStart, "Along x", Range{1, 1024}},
-        {"shared-memory", &Self::shared_memory, kAtStart, "Dynamic shared memory for each block",
-         Range{0, G_MAXINT, "a number of bytes that is not negative"}},
+        {"threads-per-block", &Self::threads_per_block, kAtStart, "Threads in a block, along x",
+         Range{1, 1024}},
+        {"shared-memory", &Self::shared_memory, kAtStart,
+         "Bytes of dynamic shared memory for each block", Range{0, G_MAXINT, "no negative number"}},
     };
   }
 

@@ -9,8 +9,11 @@ namespace cudachunk {
 /// Those of cudachunkmap, which cudachunkzip extends.
 struct MapSettings {
   static constexpr ElementInfo kInfo{
-      "GstCudaChunkMap", "CUDA chunk map", "Filter/Effect/Hardware",
-      "Computes an expression of every sample, in one kernel on the GPU"};
+      .type_name = "GstCudaChunkMap",
+      .long_name = "CUDA chunk map",
+      .classification = "Filter/Effect/Hardware",
+      .description = "Computes an expression of every sample, in one kernel on the GPU",
+      .never_holds_back = true};
 
   template <class Self = MapSettings>
   static Properties<Self> properties() {

@@ -10,9 +10,12 @@ using kernels::Precision;
 
 struct MatmulSettings : SeriesCaps {
   using Self = MatmulSettings;
-  static constexpr ElementInfo kInfo{"GstCudaChunkMatmul", "CUDA chunk matrix product",
-                                     "Filter/Effect/Hardware",
-                                     "Multiplies each item's last axis by a matrix, on the GPU"};
+  static constexpr ElementInfo kInfo{
+      .type_name = "GstCudaChunkMatmul",
+      .long_name = "CUDA chunk matrix product",
+      .classification = "Filter/Effect/Hardware",
+      .description = "Multiplies each item's last axis by a matrix, on the GPU",
+      .never_holds_back = true};
 
   static Properties<Self> properties() {
     const GType precisions = enum_type(

@@ -10,11 +10,8 @@ using kernels::Reduction;
 struct ReduceSettings : SeriesCaps {
   using Self = ReduceSettings;
   static constexpr ElementInfo kInfo{
-      .type_name = "GstCudaChunkReduce",
-      .long_name = "CUDA chunk reduce",
-      .classification = "Filter/Analyzer/Hardware",
-      .description = "Sums, averages or finds the extremes of groups of items, on the GPU",
-      .holds_back = true};
+      "GstCudaChunkReduce", "CUDA chunk reduce", "Filter/Analyzer/Hardware",
+      "Sums, averages or finds the extremes of groups of items, on the GPU"};
 
   static Properties<Self> properties() {
     const GType reductions =

@@ -8,9 +8,12 @@ namespace {
 
 struct ScaleSettings {
   using Self = ScaleSettings;
-  static constexpr ElementInfo kInfo{"GstCudaChunkScale", "CUDA chunk scale",
-                                     "Filter/Effect/Hardware",
-                                     "Multiplies every sample by a factor, on the GPU"};
+  static constexpr ElementInfo kInfo{
+      .type_name = "GstCudaChunkScale",
+      .long_name = "CUDA chunk scale",
+      .classification = "Filter/Effect/Hardware",
+      .description = "Multiplies every sample by a factor, on the GPU",
+      .never_holds_back = true};
 
   static Properties<Self> properties() {
     return {

@@ -41,11 +41,8 @@ std::vector<float> per_channel(const std::string& property, const std::string& t
 struct TensorSettings {
   using Self = TensorSettings;
   static constexpr ElementInfo kInfo{
-      .type_name = "GstCudaChunkTensor",
-      .long_name = "CUDA chunk tensor",
-      .classification = "Filter/Converter/Video/Hardware",
-      .description = "Turns video frames into normalised batches for a model, on the GPU",
-      .holds_back = true};
+      "GstCudaChunkTensor", "CUDA chunk tensor", "Filter/Converter/Video/Hardware",
+      "Turns video frames into normalised batches for a model, on the GPU"};
 
   static Properties<Self> properties() {
     constexpr auto kAtStart = Mutability::kAtStart;

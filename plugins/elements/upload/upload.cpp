@@ -71,6 +71,7 @@ class Upload final : public Stage, public Configurable<UploadSettings> {
     const std::scoped_lock lock{feeder_mutex_};
     feeder_ = std::make_unique<Feeder>(settings_, open_lane(device, Engine::kCopy), interrupt(),
                                        [this](BufferPtr chunk) { return push(std::move(chunk)); });
+    post_failures_from(feeder_->allocator(), element());
     set_latency(feeder_->delay(untyped).count());
     large_reads_.emplace(sink_pad(), chunk_bytes);
   }

@@ -11,6 +11,8 @@
 namespace cudachunk {
 namespace {
 
+constexpr std::chrono::seconds kStall{1};
+
 std::string describe(unsigned number) {
   return "sink_" + std::to_string(number) + " (" + name_of_input(number) + ")";
 }
@@ -97,8 +99,8 @@ bool Collector::holds_up(const Input& input) const {
                                 : next != queue.end() && input.samples() < next->samples;
 }
 
-// An input gets this far ahead only if its thread also feeds one that is behind. A few buffers are
-// always allowed, however large they are.
+// An input gets this far ahead only if it shares its source with one that is behind. A few buffers
+// are always allowed, however large they are.
 void Collector::check_ahead(const Input& input, unsigned number) {
   if (input.buffers() <= 2 * kDefaultDepth || input.bytes() <= most_bytes_ || holds_up(input))
     return;
@@ -208,16 +210,23 @@ GstFlowReturn Collector::add(unsigned number, BufferPtr buffer) {
   Input& input = inputs_.at(number);
   const Input& lead = inputs_.begin()->second;
   // However finely an input is cut, it must be able to cover the lead's next buffer. And behind a
-  // tee without queues, the input that is awaited comes only once this call has returned.
-  const auto awaits_our_thread = [&](const auto& entry) {
-    return entry.second.feeder == input.feeder && holds_up(entry.second);
+  // tee, the input that is awaited may come only once this call has returned: certainly if it has
+  // the same thread, and most likely if it has been missing for long.
+  const auto awaits_us = [&](const auto& entry) {
+    const Input& other = entry.second;
+    return (other.feeder == input.feeder || (input.has_stalled && other.stream == input.stream)) &&
+           holds_up(other);
   };
-  changed_.wait(lock, [&] {
+  const auto may_go_on = [&] {
     // After an overflow the task has all that it needs, and the error must come before our result.
     return input.flushing || refuses() ||
            (overflow_.empty() &&
-            (input.buffers() < kDefaultDepth || std::ranges::any_of(inputs_, awaits_our_thread)));
-  });
+            (input.buffers() < kDefaultDepth || std::ranges::any_of(inputs_, awaits_us)));
+  };
+  if (!changed_.wait_for(lock, kStall, may_go_on)) {
+    input.has_stalled = true;
+    changed_.wait(lock, may_go_on);
+  }
   if (input.flushing) return GST_FLOW_FLUSHING;
   if (refuses()) return flow_;
   if (!input.error.empty()) return flow_;
@@ -251,6 +260,8 @@ void Collector::add(unsigned number, EventPtr event) {
     ended_ =
         std::ranges::any_of(inputs_, [](const auto& entry) { return entry.second.end != nullptr; });
   }
+  if (GST_EVENT_TYPE(event.get()) == GST_EVENT_STREAM_START)
+    input.stream = gst_event_get_seqnum(event.get());
   if (GST_EVENT_TYPE(event.get()) == GST_EVENT_SEGMENT) input.feeder = std::this_thread::get_id();
   if (is_caps(event)) {
     CapsPtr caps = caps_of(event);

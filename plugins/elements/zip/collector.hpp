@@ -101,7 +101,9 @@ class Collector : Immovable {
     EventPtr end;
     std::string error;       // Why it ended early.
     std::thread::id feeder;  // The streaming thread upstream, which sent the segment.
-    bool failing = false;    // Its own error will say why it ends.
+    guint32 stream = 0;  // The number of its stream-start event, which the branches of a tee share.
+    bool has_stalled = false;  // Its thread has had to wait for long.
+    bool failing = false;      // Its own error will say why it ends.
     bool flushing = true;
     bool removed = false;
   };

@@ -2,13 +2,13 @@
 
 #include <vector>
 
-#include "kernels/operations/map/run.hpp"
+#include "kernels/operations/map/region.hpp"
 #include "kernels/operations/operation.hpp"
 
 namespace cudachunk::kernels {
 
 /// The launches that cover a chunk. The inputs of video are whole frames of one structure, and
 /// those of planar audio come in whole frames too.
-[[nodiscard]] std::vector<Run> runs_of(const Chunk& chunk);
+[[nodiscard]] std::vector<Region> regions_of(const Chunk& chunk);
 
 }  // namespace cudachunk::kernels

@@ -24,7 +24,7 @@ struct Strided {
 // NOLINTBEGIN(modernize-avoid-c-arrays): NVRTC has no std::array.
 
 /// A rectangle of a chunk's samples. The output is the first input, or overlaps none.
-struct Run {
+struct Region {
   /// Counts the samples from the chunk's start, which is also an item's.
   CUDACHUNK_SHARED std::uint64_t number(std::size_t row, std::size_t column) const {
     return first + row * row_advance + column * column_advance;
@@ -44,14 +44,14 @@ struct Run {
 };
 
 struct MapArguments {
-  Run run;
+  Region region;
   const void* arrays[kMostArrays];
   std::uint64_t uniforms[kUniformSlots];  ///< The bits of a float or a double.
 };
 
 // NOLINTEND(modernize-avoid-c-arrays)
 
-/// What Run::carry does to one sample.
+/// What Region::carry does to one sample.
 CUDACHUNK_FOLDED void carry_sample(const Encoding& from, const std::uint8_t* in, const Encoding& to,
                                    std::uint8_t* out, double factor) {
   encode(to, out, decode<float>(from, in) * static_cast<float>(factor));
