@@ -101,18 +101,11 @@ TEST_P(Files, ABranchThatReducesTheWholeStreamDoesNotHoldUpTheOthers) {
 
 TEST_P(Files, NorDoesOneThatIsLinkedLateOrWaitsInAnUploadOrAZip) {
   const Scratch files;
-  const std::string wav = files.path("in.wav");
-  ASSERT_EQ(
-      Pipeline(
-          "audiotestsrc num-buffers=100 ! audio/x-raw,format=S16LE ! wavenc ! filesink location=" +
-          wav)
-          .run(),
-      "");
   const std::string raw = "filesrc blocksize=1000 location=" + files.write("in", Bytes(100'000));
   const std::string fork =
       " ! tee name=t ! cudachunkfilesink location=" + files.path("copy") + " t. ! ";
   for (const std::string& start :
-       {"filesrc location=" + wav + fork + "decodebin ! cudaupload ! cudachunkreduce",
+       {raw + fork + "streamiddemux ! cudaupload ! cudachunkreduce",
         raw + fork + "cudaupload dims=5000",
         raw + " ! cudaupload dims=25000 ! z.sink_0 " + raw + " ! cudaupload max-delay=0" + fork +
             "identity ! cudachunkzip name=z expr=a+b"}) {
