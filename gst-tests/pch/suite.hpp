@@ -1,5 +1,4 @@
 // Precompiled, to save time. Every file still includes what it uses.
-// this.
 
 #include <gmock/gmock.h>
 #include <gst/audio/audio.h>

@@ -1,5 +1,4 @@
 // Precompiled, to save time. Every file still includes what it uses.
-// this.
 
 #include <algorithm>
 #include <array>
