@@ -36,6 +36,11 @@ add_project_arguments(
   language: 'cpp',
 )
 
+if cxx.get_id() == 'clang'
+  # GStreamer's own macros mix enumerations.
+  add_project_arguments('-Wno-deprecated-enum-enum-conversion', '-fpch-instantiate-templates', language: 'cpp')
+endif
+
 gst_version = '>= 1.22'
 gst_deps = []
 foreach name : ['gstreamer-1.0', 'gstreamer-base-1.0', 'gstreamer-audio-1.0', 'gstreamer-video-1.0']
@@ -82,7 +87,12 @@ json = dependency('nlohmann_json', required: get_option('tests'), include_type: 
 example_targets = []
 test_targets = []
 if gtest.found() and gst_check.found() and json.found()
-  tsan_glib = get_option('b_sanitize') == 'thread' ? files('gst-tests/support/tsan_glib.cpp') : []
+  sanitizer_support = []
+  foreach sanitizer, source : {'address': 'lsan_glib.cpp', 'thread': 'tsan_glib.cpp'}
+    if get_option('b_sanitize').contains(sanitizer)
+      sanitizer_support += files('gst-tests/support' / source)
+    endif
+  endforeach
   subdir('examples')
   subdir('gst-tests')
 endif

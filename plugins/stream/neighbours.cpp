@@ -72,10 +72,9 @@ ObjectPtr<GstElement> pipeline_of(GstElement* element) {
 
 TrackOwner track_owner_of(GstElement* element) {
   const auto pipeline = pipeline_of(element);
-  // NOLINTBEGIN(clang-diagnostic-return-stack-address): the address is the pipeline's, as an id.
-  return {name_of(element), name_of(pipeline.get()),
-          reinterpret_cast<std::uintptr_t>(pipeline.get())};
-  // NOLINTEND(clang-diagnostic-return-stack-address)
+  const auto id = reinterpret_cast<std::uintptr_t>(pipeline.get());
+  TrackOwner owner{name_of(element), name_of(pipeline.get()), id};
+  return owner;
 }
 
 bool may_lead_to(GstPad* src_pad, GType type) {
