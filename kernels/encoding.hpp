@@ -19,6 +19,9 @@ struct Encoding {
   CUDACHUNK_SHARED constexpr std::size_t sample_bytes() const {
     return static_cast<std::size_t>(bytes) * parts;
   }
+  CUDACHUNK_SHARED constexpr bool is_integer() const {
+    return kind == Kind::kUnsigned || kind == Kind::kSigned;
+  }
 
   Kind kind = Kind::kFloat;
   int bytes = 4;  ///< Of one part.
@@ -63,7 +66,7 @@ CUDACHUNK_FOLDED void write_word(const Encoding& encoding, std::uint8_t* to, Wor
   }
 }
 
-/// One part of a sample, as a float or a double.
+/// One part of a sample, as a float or a double; of a narrower integer, also as an int64.
 template <class T>
 CUDACHUNK_FOLDED T decode(const Encoding& encoding, const std::uint8_t* from) {
   using Kind = Encoding::Kind;
@@ -74,15 +77,18 @@ CUDACHUNK_FOLDED T decode(const Encoding& encoding, const std::uint8_t* from) {
                                           : static_cast<T>(word);
   }
   const auto word = read_word<std::uint32_t>(encoding, from);
-  if (encoding.kind == Kind::kBfloat) return Bfloat16::widen(static_cast<std::uint16_t>(word));
+  const auto half = static_cast<std::uint16_t>(word);
+  if (encoding.kind == Kind::kBfloat) return static_cast<T>(Bfloat16::widen(half));
   if (encoding.kind == Kind::kFloat) {
-    return encoding.bytes == 2 ? Float16::widen(static_cast<std::uint16_t>(word))
-                               : load<float>(&word);
+    return static_cast<T>(encoding.bytes == 2 ? Float16::widen(half) : load<float>(&word));
   }
   const std::uint32_t top = word << (32 - encoding.bits - encoding.shift);
   const int spare = 32 - encoding.bits;
   if (encoding.kind == Kind::kSigned)
     return static_cast<T>(static_cast<std::int32_t>(top) >> spare);
+  // A float would round the stored value before the zero is taken off.
+  if (encoding.bits > 23 && encoding.zero != 0)
+    return static_cast<T>(static_cast<double>(top >> spare) - encoding.zero);
   return static_cast<T>(top >> spare) - static_cast<T>(encoding.zero);
 }
 
@@ -119,7 +125,7 @@ CUDACHUNK_FOLDED void encode(const Encoding& encoding, std::uint8_t* to, T value
   }
   std::uint32_t word = 0;
   auto single = static_cast<float>(value);
-  if (encoding.kind == Kind::kSigned || encoding.kind == Kind::kUnsigned) {
+  if (encoding.is_integer()) {
     const bool small = encoding.bits <= 16 && encoding.zero == std::rint(encoding.zero);
     word = small ? integer_word(encoding, value) : integer_word(encoding, wide);
   } else if (encoding.bytes == 4) {

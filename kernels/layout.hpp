@@ -50,6 +50,7 @@ struct Layout {  // NOLINT(misc-no-recursion): copying a frame copies its planes
   std::size_t offset = 0;
   std::size_t bytes = 0;  ///< Of all of it, padding included.
   Media media = Media::kTensor;
+  double rate = 0;           ///< Items in a second; 0 if nobody knows.
   std::string name;          ///< For messages, as "2-channel F32LE audio frame".
   std::string pixel_format;  ///< Of video, for messages too.
 

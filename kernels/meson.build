@@ -1,4 +1,5 @@
 kernel_sources = files(
+  'expression/fractions.cpp',
   'expression/functions.cpp',
   'expression/operations.cpp',
   'expression/program.cpp',
@@ -6,7 +7,9 @@ kernel_sources = files(
   'expression/tokens.cpp',
   'expression/translate.cpp',
   'formats/npy/array.cpp',
+  'formats/npy/fortran.cpp',
   'formats/npy/header.cpp',
+  'formats/sigmf/metadata.cpp',
   'jit/compiler.cpp',
   'jit/nvrtc.cpp',
   'layout.cpp',

@@ -179,7 +179,7 @@ TEST(GeneratedCode, CompilesForEveryTypeAndFunction) {
     const SampleType in = kSampleTypes.at(n).type;
     const Scope scope{{{"x", encoding_of(in).parts == 2}}, {{"dark"}}, {{"k"}}, n % 2 == 0};
     EXPECT_EQ(compile(plan_of("real(x - dark) * k + ch", scope, in,
-                              kSampleTypes.at((n * 7 + 3) % 16).type),
+                              kSampleTypes.at((n * 7 + 8) % kSampleTypes.size()).type),
                       90),
               2U);
   }

@@ -47,6 +47,16 @@ TEST(Npy, ReadsEveryVersionTypeAndByteOrder) {
   }
 }
 
+TEST(Npy, TakesTheOtherSpellingsOfNumPy) {
+  for (const char* descr : {"'float32'", "'<f'", "'f'", "'single'", "'=f4'"})
+    EXPECT_THAT(numbers_in(npy_file(descr, "()", bytes_of<float>({2}))), ElementsAre(2)) << descr;
+  for (const char* descr : {"'float'", "'d'", "'double'"})
+    EXPECT_THAT(numbers_in(npy_file(descr, "()", bytes_of<double>({2}))), ElementsAre(2)) << descr;
+  EXPECT_THAT(numbers_in(npy_file("'F'", "()", bytes_of<float>({1, 2}))), ElementsAre(1, 2));
+  EXPECT_THAT(numbers_in(npy_file("'b'", "()", Bytes{0xfe})), ElementsAre(-2));
+  EXPECT_THAT(numbers_in(npy_file("'?'", "()", Bytes{0xfe})), ElementsAre(1));
+}
+
 TEST(Npy, PutsFortranOrderRight) {
   const Bytes stored{0, 6, 2, 8, 4, 10, 1, 7, 3, 9, 5, 11};
   EXPECT_THAT(numbers_in(npy_file("'|u1'", "(2, 3, 2)", stored, true)),

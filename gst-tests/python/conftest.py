@@ -40,6 +40,11 @@ def backend(request, monkeypatch):
     return choose(request.param, monkeypatch)
 
 
+@pytest.fixture
+def in_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
 @pytest.fixture(autouse=True, scope="session")
 def private_cache(tmp_path_factory):
     os.environ["GST_CUDACHUNK_CACHE"] = str(tmp_path_factory.mktemp("kernels"))

@@ -2,12 +2,17 @@
 
 import contextlib
 import time
+import wave
 
 import gstcudachunk
 import numpy as np
+import pytest
 from gi.repository import Gst
 
 PATIENCE = 60
+
+# For tests in which a warning that was not asked for is a failure.
+NO_WARNINGS = pytest.mark.filterwarnings("error::gstcudachunk.PipelineWarning")
 
 
 def pictures(frames, pixels="RGB", width=37, height=21):
@@ -20,6 +25,36 @@ def pictures(frames, pixels="RGB", width=37, height=21):
 
 def arrays(line):
     return [np.from_dlpack(tensor) for tensor in gstcudachunk.pull(line)]
+
+
+def joined(line):
+    return np.concatenate(arrays(line))
+
+
+def read(location, upload="", chain="identity"):
+    """What a file becomes. Integer I/Q has a last axis of 2."""
+    return joined(f"cudachunkfilesrc location={location} ! cudaupload {upload} ! {chain} ! cudadownload")
+
+
+def warns(text):
+    return pytest.warns(gstcudachunk.PipelineWarning, match=text)
+
+
+def fails(text):
+    return pytest.raises(gstcudachunk.PipelineError, match=text)
+
+
+def write_wav(name, frames, rate=48000):
+    """Of integers, with the shape (frames, channels)."""
+    with wave.open(name, "wb") as file:
+        file.setparams((frames.shape[1], frames.itemsize, rate, 0, "NONE", ""))
+        file.writeframes(frames.tobytes())
+
+
+def needs(*elements):
+    missing = [name for name in elements if Gst.ElementFactory.find(name) is None]
+    if missing:
+        pytest.skip(f"No {missing[0]}")
 
 
 def eventually(condition):

@@ -16,14 +16,9 @@ import pytest
 from gi.repository import Gst
 from pipelines import PATIENCE, arrays, eventually, launch, noise, pictures
 
-pytestmark = pytest.mark.usefixtures("host")
+pytestmark = pytest.mark.usefixtures("host", "in_folder")
 
 UP_AND_DOWN = "cudaupload ! cudadownload"
-
-
-@pytest.fixture(autouse=True)
-def in_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
 
 
 def copy(source="in.npy", chain=UP_AND_DOWN, sink="out.npy"):
@@ -32,7 +27,7 @@ def copy(source="in.npy", chain=UP_AND_DOWN, sink="out.npy"):
     )
 
 
-@pytest.mark.parametrize("kind", "u1 <i2 >i2 >u4 <i8 >f2 <f4 >f8 <c8 >c8".split())
+@pytest.mark.parametrize("kind", "u1 <i2 >i2 >u4 <i8 >f2 <f4 >f8 <c8 >c8 <c16 >c16".split())
 @pytest.mark.parametrize("shape", [(700001,), (9, 3, 5), (0, 4)])
 def test_a_npy_file_keeps_its_type_shape_and_values(kind, shape):
     x = np.abs(noise(shape, "i2")).astype(kind) if "c" not in kind else noise(shape, kind)
@@ -57,8 +52,6 @@ def test_a_raw_file_arrives_whole(backend, threads, chunk):
 @pytest.mark.parametrize(
     ("array", "text"),
     [
-        (np.asfortranarray(noise((3, 4))), "ascontiguousarray"),
-        (noise(3, "c16"), "astype('complex64')"),
         (np.zeros((3, 0)), "from 1 to"),
         (np.zeros(3, "f4,i4"), "record array"),
     ],
@@ -140,6 +133,8 @@ def test_shards_need_an_item_size_and_a_name_each():
         ("PMI_RANK=2 PMI_SIZE=4", 4),
         ("SLURM_PROCID=3 SLURM_NTASKS=4", 6),
         ("SLURM_PROCID=0 SLURM_NTASKS=2 OMPI_COMM_WORLD_RANK=1 OMPI_COMM_WORLD_SIZE=4", 2),
+        ("SLURM_PROCID=0 SLURM_NTASKS=2 RANK=2 WORLD_SIZE=4 LOCAL_RANK=0", 4),
+        ("PMI_RANK=0 PMI_SIZE=2 RANK=3 WORLD_SIZE=4 TORCHELASTIC_RUN_ID=none", 6),
     ],
 )
 def test_auto_asks_the_launcher(monkeypatch, variables, first):
@@ -150,9 +145,21 @@ def test_auto_asks_the_launcher(monkeypatch, variables, first):
     assert items.tolist() == list(range(first, first + 2 if variables else 8))
 
 
-def test_a_slurm_script_without_srun_is_warned(monkeypatch):
-    monkeypatch.setenv("SLURM_PROCID", "0")
-    monkeypatch.setenv("SLURM_NTASKS", "4")
+@pytest.mark.parametrize(
+    ("variables", "text"), [("RANK=1 WORLD_SIZE=4", "shard 1 of 4, from RANK=1"), ("", "whole file")]
+)
+def test_auto_says_what_it_took(monkeypatch, variables, text):
+    for setting in variables.split():
+        monkeypatch.setenv(*setting.split("="))
+    np.save("in", np.arange(8))
+    line = "gst-launch-1.0 cudachunkfilesrc location=in.npy shard=auto ! fakesink"
+    assert text in subprocess.check_output(line.split(), text=True, timeout=PATIENCE)
+
+
+@pytest.mark.parametrize("variables", ["SLURM_NTASKS=4", "SLURM_STEP_NUM_TASKS=4 SLURM_PTY_PORT=1"])
+def test_a_slurm_script_or_shell_without_srun_is_warned(monkeypatch, variables):
+    for setting in ["SLURM_PROCID=0", *variables.split()]:
+        monkeypatch.setenv(*setting.split("="))
     np.save("in", np.arange(8))
     with pytest.warns(gstcudachunk.PipelineWarning, match="only shard 0 of 4"):
         arrays("cudachunkfilesrc location=in.npy shard=auto")

@@ -105,3 +105,71 @@ def test_frames_of_nvcodec_arrive(torch, end):
         for frame in gstcudachunk.pull(line + end)
     ]
     assert np.array_equal(got, arrays(line + " ! cudachunkdownload ! video/x-raw"))
+
+
+CAPTURE = """
+import threading, time
+import gstcudachunk, numpy, torch
+
+pulled, failures, stop = [], [], threading.Event()
+
+def play():
+    try:
+        for _ in gstcudachunk.pull({line!r}):
+            pulled.append(1)
+            if stop.is_set():
+                break
+    except Exception as error:
+        failures.append(error)
+
+def await_more():
+    goal = len(pulled) + 20
+    while len(pulled) < goal and not failures:
+        time.sleep(0.001)
+
+x = torch.ones(8, device="cuda")
+player = threading.Thread(target=play)
+if not {late}:
+    player.start()
+    await_more()
+graph = torch.cuda.CUDAGraph()
+try:
+    with torch.cuda.graph(graph):
+        y = x * 2
+        if {late}:
+            player.start()
+        await_more()
+        stop.set()
+        player.join()
+        y += 1
+finally:
+    stop.set()
+graph.replay()
+print(failures, int(y.sum()))
+"""
+
+
+@pytest.mark.parametrize("late", [False, True])
+@pytest.mark.parametrize(
+    "line",
+    [
+        "videotestsrc ! video/x-raw,format=RGB ! cudaupload ! cudachunkscale ! cudadownload",
+        "audiotestsrc is-live=true ! cudaupload ! cudachunkmap expr=x*3 ! cudachunkreduce items=9",
+        "audiotestsrc ! cudaupload ! cudachunkfir taps=1,2 ! cudachunkmatmul matrix=2,3 ! "
+        "cudachunkfft size=64 ! cudadownload",
+    ],
+)
+def test_a_graph_capture_and_a_pipeline_both_survive(program, line, late):
+    pytest.importorskip("torch")
+    assert program(CAPTURE.format(line=line, late=late)) == "[] 24\n"
+
+
+def test_managed_memory_goes_to_the_gpu_that_it_serves():
+    cupy = pytest.importorskip("cupy")
+    last = cupy.cuda.runtime.getDeviceCount() - 1
+    with cupy.cuda.Device(last), cupy.cuda.using_allocator(cupy.cuda.malloc_managed):
+        x = cupy.arange(6, dtype="f4")
+    with playing("cudachunkscale") as through:
+        result = through(gstcudachunk.to_sample(x))
+    assert result.device == last
+    assert cupy.from_dlpack(result).tolist() == [0, 2, 4, 6, 8, 10]

@@ -151,3 +151,22 @@ def test_an_error_in_another_branch_ends_an_endless_loop():
     with pytest.raises(gstcudachunk.PipelineError):
         for _ in zip(range(5000), gstcudachunk.pull(line), strict=False):
             time.sleep(0.001)
+
+
+def test_a_forked_child_ends_and_is_told_to_spawn(program, backend):
+    output = program("""
+import os, sys, gstcudachunk
+line = "videotestsrc ! video/x-raw,format=RGB,height=8 ! cudaupload ! cudachunkscale"
+held = gstcudachunk.pull(line)
+tensor = next(held)
+for attempt in (lambda: None, lambda: gstcudachunk.pull(line), lambda: next(held)):
+    if (child := os.fork()) == 0:
+        try:
+            attempt()
+        except gstcudachunk.Error as error:
+            print("spawn" in str(error))
+        sys.exit(0)
+    print(os.waitpid(child, 0)[1], flush=True)
+print(len(next(held)))
+""")
+    assert output.split() == ["0", "True", "0", "True", "0", "8"]

@@ -95,16 +95,16 @@ def test_each_channel_may_have_its_own_taps(through):
         (
             "audio/x-raw,format=U8,rate=8000,channels=1,layout=interleaved",
             "u1",
-            lambda x: x[:, None] - 128.0,
+            lambda x: (x[:, None] - 128.0) / 128,
         ),
         (
             "audio/x-raw,format=S16BE,rate=8000,channels=2,layout=interleaved",
             ">i2",
-            lambda x: x.reshape(-1, 2),
+            lambda x: x.reshape(-1, 2) / 32768,
         ),
     ],
 )
-def test_integers_are_converted_unscaled_about_their_midpoint(through, caps, stored, value):
+def test_integers_are_converted_about_their_midpoint_and_only_audio_is_scaled(through, caps, stored, value):
     x = np.abs(noise(200, "i2")).astype(stored)
     assert np.array_equal(through("cudachunkfir taps=1", x, caps), value(x))
 
@@ -332,8 +332,8 @@ def test_tf32_is_used_only_when_asked_for(through, backend):
 @pytest.mark.parametrize(
     ("chain", "text"),
     [
-        ("cudachunkfir", "neither a .npy file nor a list"),
-        ("cudachunkfir taps=1,x", "neither a .npy file nor a list"),
+        ("cudachunkfir", "taps is not set"),
+        ("cudachunkfir taps=1,x", '"x", which is no finite number'),
         ("cudachunkfir taps=absent.npy", "No such file"),
         ("cudachunkfir taps=1 decimate=0", "decimate=0"),
         ("cudachunkfir taps=m.npy", "3 rows"),

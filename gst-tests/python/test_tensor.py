@@ -3,7 +3,7 @@
 import gstcudachunk
 import numpy as np
 import pytest
-from pipelines import arrays
+from pipelines import NO_WARNINGS, arrays, fails, joined, launch, needs, pictures, warns
 
 pytestmark = pytest.mark.usefixtures("backend")
 
@@ -61,14 +61,80 @@ def test_normalising_is_exact_in_float32_and_three_numbers_drop_alpha(clip, kind
     assert np.array_equal(result, expected.astype(kind))
 
 
+@pytest.mark.parametrize("properties", ["channels=3", "mean=0,0,0"])
+def test_gray_is_repeated_for_three_channels(clip, properties):
+    gray = tensors(clip[1]("GRAY8"), "")
+    assert np.array_equal(tensors(clip[1]("GRAY8"), properties), gray.repeat(3, axis=1))
+
+
+@pytest.mark.parametrize("pixels", ["GRAY16_BE", "RGBA64_BE"])
+def test_big_endian_pixels_keep_their_values(tmp_path, pixels):
+    x = np.random.default_rng(1).integers(0, 65536, (2, 3, 4, 1 if "GRAY" in pixels else 4))
+    x.astype(">u2").tofile(tmp_path / "in")
+    source = f"cudachunkfilesrc location={tmp_path}/in ! video/x-raw,format={pixels},width=4,height=3"
+    assert np.array_equal(tensors(source, "type=uint16 layout=nhwc"), x)
+    assert np.array_equal(tensors(source, "type=uint8 layout=nhwc"), (x / 257).round())
+    assert not launch(f"{source} ! cudachunkfilesink location={tmp_path}/out.npy")
+    assert np.array_equal(np.load(tmp_path / "out.npy"), x.squeeze())
+    with warns("as for 8 bits"):
+        tensors(source, "scale=0.00392")
+
+
+@NO_WARNINGS
+@pytest.mark.parametrize(
+    ("properties", "gray"),
+    [("type=uint8", 128), ("scale=0.00392", 0.5), ("scale=0.0078125", 1), ("", 0.5), ("type=uint16", 32896)],
+)
+def test_a_deep_clip_gives_what_a_line_for_8_bits_means(properties, gray):
+    source = pictures(1, "I420_10LE").replace("snow", "solid-color foreground-color=0xff808080")
+    result = tensors(f"{source} ! videoconvert", f"channels=3 {properties}")
+    assert np.allclose(result, gray, rtol=0.03)
+
+
+@pytest.mark.parametrize(
+    ("pixels", "stored", "stride"), [("rggb", "u1", 6), ("bggr", "u1", 8), ("grbg12be", ">u2", 8), ("gbrg16le", "<u2", 6)]
+)
+def test_bayer_frames_are_tensors_of_the_mosaic(tmp_path, pixels, stored, stride):
+    rows = np.arange(2 * 4 * stride).astype(stored).reshape(2, 4, stride)
+    rows.tofile(tmp_path / "in")
+    source = f"filesrc location={tmp_path}/in blocksize={rows[0].nbytes}"
+    caps = f"video/x-bayer,format={pixels},width=6,height=4"
+    assert np.array_equal(arrays(f"{source} ! {caps} ! cudaupload ! cudadownload"), rows[..., :6])
+
+
+@pytest.mark.parametrize(
+    ("source", "stage", "text"),
+    [
+        ("jpegenc ! jpegdec", "cudachunktensor", "cudachunktensor does not take I420 video. Put videoconvert"),
+        ("jpegenc ! jpegdec ! queue", "cudachunktensor", "I420 video. Put videoconvert"),
+        ("jpegenc ! decodebin", "cudachunktensor", "I420 video. Put videoconvert"),
+        ("jpegenc ! typefind", "identity", "image/jpeg. Put .*decodebin"),
+        ("jpegenc ! decodebin", "cudachunkfir taps=1", "I420 video. Put cudachunkmap"),
+    ],
+)
+@pytest.mark.filterwarnings("ignore:.*linking")
+def test_refused_video_is_named_with_the_remedy(source, stage, text):
+    needs("jpegenc", "decodebin", "typefind")
+    with fails(text):
+        joined(f"{pictures(2, 'I420', 32, 32)} ! {source} ! cudaupload ! {stage} ! cudadownload")
+
+
+def test_refused_audio_is_named_with_the_remedy(tmp_path):
+    needs("alawenc")
+    assert not launch(f"audiotestsrc num-buffers=2 ! alawenc ! wavenc ! filesink location={tmp_path}/in")
+    with fails("audio/x-alaw. Put alawdec"):
+        joined(f"filesrc location={tmp_path}/in ! wavparse ! cudaupload ! cudadownload")
+
+
 @pytest.mark.parametrize(
     ("pixels", "properties", "text"),
     [
         ("RGB", "std=1,0,1", "divide by zero"),
-        ("RGB", "mean=1,,2", "neither one number"),
+        ("RGB", "mean=1,,2", "empty place"),
+        ("RGB", "mean=1,2,3,4,5", "neither one number"),
         ("RGB", "mean=1,2", "asks for 2 channels, but RGB has 3"),
         ("RGBA", "mean=1,2,3 std=1,2,3,4", "mean has 3 numbers"),
-        ("GRAY8", "channels=3", "GRAY8 has 1"),
+        ("GRAY8", "channels=4", "GRAY8 has 1"),
         ("RGB", "type=complex64", "is complex"),
         ("RGB", "scale=inf", "not a finite"),
         ("RGB", "batch=65537", "1 to 65536"),

@@ -29,6 +29,14 @@ Bytes scaled_integers(ByteView input, double factor) {
   });
 }
 
+template <class T>
+Bytes scaled_about(double centre, ByteView input, double factor) {
+  return map_values<T>(input, [&](T value) {
+    return static_cast<T>(
+        std::clamp(std::nearbyint((value - centre) * factor + centre), 0.0, 2 * centre));
+  });
+}
+
 // A 16-bit float, from its definition.
 struct Small {
   [[nodiscard]] int infinity() const { return 0x7fff >> fraction_bits << fraction_bits; }
@@ -76,6 +84,7 @@ bool is_nan(ByteView bytes, std::size_t at, SampleType type) {
     case SampleType::kComplex64:
       return std::isnan(value(float{}));
     case SampleType::kFloat64:
+    case SampleType::kComplex128:
       return std::isnan(value(double{}));
     default:
       return false;
@@ -98,6 +107,7 @@ Bytes scaled(ByteView input, SampleType type, double factor) {
     case SampleType::kCint16:
       return scaled_integers<std::int16_t>(input, factor);
     case SampleType::kInt32:
+    case SampleType::kCint32:
       return scaled_integers<std::int32_t>(input, factor);
     case SampleType::kInt64:
       return scaled_integers<std::int64_t>(input, factor);
@@ -110,15 +120,17 @@ Bytes scaled(ByteView input, SampleType type, double factor) {
     case SampleType::kUint64:
       return scaled_integers<std::uint64_t>(input, factor);
     case SampleType::kCuint8:
-      return map_values<std::uint8_t>(input, [&](std::uint8_t value) {
-        return static_cast<std::uint8_t>(
-            std::clamp(std::nearbyint((value - 127.5) * factor + 127.5), 0.0, 255.0));
-      });
+      return scaled_about<std::uint8_t>(127.5, input, factor);
+    case SampleType::kCuint16:
+      return scaled_about<std::uint16_t>(32767.5, input, factor);
+    case SampleType::kCuint32:
+      return scaled_about<std::uint32_t>(2147483647.5, input, factor);
     case SampleType::kFloat16:
       return small(kFloat16);
     case SampleType::kBfloat16:
       return small(kBfloat16);
     case SampleType::kFloat64:
+    case SampleType::kComplex128:
       return map_values<double>(input, [&](double value) { return value * factor; });
     default:
       return map_values<float>(input, [&](float value) { return value * single; });

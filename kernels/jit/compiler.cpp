@@ -1,5 +1,6 @@
 #include "kernels/jit/compiler.hpp"
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <memory>
@@ -24,9 +25,18 @@ constexpr auto kHeaders = std::to_array<Header>({
 
 std::atomic<std::size_t> count{0};
 
+// For a GPU that is newer than NVRTC, the driver compiles the PTX of the latest one before it.
+std::string target_of(const Source& source) {
+  const std::vector<int> known = Nvrtc::get().architectures();
+  const auto later = std::ranges::upper_bound(known, source.architecture);
+  return later == known.begin() || later[-1] == source.architecture
+             ? "sm_" + std::to_string(source.architecture)
+             : "compute_" + std::to_string(later[-1]);
+}
+
 std::vector<std::string> options_for(const Source& source) {
-  std::vector<std::string> options{"--std=c++20", "--gpu-architecture=sm_", "--pre-include="};
-  options[1] += std::to_string(source.architecture);
+  std::vector<std::string> options{"--std=c++20", "--gpu-architecture=", "--pre-include="};
+  options[1] += target_of(source);
   options[2] += kPrelude;
   options.insert(options.end(), source.options.begin(), source.options.end());
   return options;
@@ -64,7 +74,10 @@ class Program {
                       std::to_string(source.architecture) + ":\n" +
                       (log.empty() ? nvrtc_.error_string(status) : log)};
     }
-    Binary binary{.image = read(nvrtc_.image_size, nvrtc_.image), .warnings = std::move(log)};
+    Binary binary{.image = target_of(source).starts_with("sm_")
+                               ? read(nvrtc_.image_size, nvrtc_.image)
+                               : read(nvrtc_.ptx_size, nvrtc_.ptx),
+                  .warnings = std::move(log)};
     for (const std::string& entry : source.entries) {
       const char* lowered = nullptr;
       check(nvrtc_.lowered_name(handle_, entry.c_str(), &lowered));
@@ -95,10 +108,7 @@ class Program {
 Binary compile(const Source& source) { return Program{source}.compile(source); }
 
 std::string identify(const Source& source) {
-  int major = 0;
-  int minor = 0;
-  Nvrtc::get().version(&major, &minor);
-  std::string text = std::to_string(major) + '.' + std::to_string(minor);
+  std::string text = Nvrtc::get().release();
   const auto add = [&](std::string_view part) { (text += '\0') += part; };
   for (const std::string* part : {&source.file.name, &source.file.text, &source.prelude})
     add(*part);
@@ -108,9 +118,19 @@ std::string identify(const Source& source) {
   return text;
 }
 
+// NVIDIA puts the library into lib64 beside include, and Debian one folder deeper.
 std::vector<std::string> toolkit_includes() {
-  const auto folder = Nvrtc::get().file().parent_path().parent_path() / "include";
-  return {"--include-path=" + folder.string(), "--include-path=" + (folder / "cccl").string()};
+  std::error_code ignored;
+  const std::filesystem::path file = Nvrtc::get().file();
+  for (std::filesystem::path above : {file, canonical(file, ignored)}) {
+    for (; above.has_relative_path(); above = above.parent_path()) {
+      const auto folder = above.parent_path() / "include";
+      if (exists(folder / "cuda_fp16.h", ignored))
+        return {"--include-path=" + folder.string(),
+                "--include-path=" + (folder / "cccl").string()};
+    }
+  }
+  return {};
 }
 
 std::size_t compilations() noexcept { return count; }

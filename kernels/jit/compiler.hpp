@@ -24,7 +24,7 @@ struct Source {
 struct Binary {
   bool operator==(const Binary&) const = default;
 
-  std::string image;
+  std::string image;                 ///< Machine code, or PTX for a GPU that NVRTC does not know.
   std::vector<std::string> entries;  ///< As the image spells them.
   std::string warnings;
 };
@@ -38,7 +38,7 @@ using Compile = std::function<Binary(const Source&)>;
 /// A text of all that decides the binary, but for the files that the source includes from disk.
 [[nodiscard]] std::string identify(const Source& source);
 
-/// The toolkit's include folders beside the library, as options.
+/// The toolkit's include folders near the library, as options; none if it has no headers.
 [[nodiscard]] std::vector<std::string> toolkit_includes();
 
 /// How often this process has run the compiler.

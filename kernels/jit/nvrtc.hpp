@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <filesystem>
+#include <vector>
 
 #include "kernels/runtime/cuda/toolkit_library.hpp"
 
@@ -18,6 +19,10 @@ class Nvrtc : ToolkitLibrary {
   [[nodiscard]] static const Nvrtc& get();
 
   [[nodiscard]] std::filesystem::path file() const;
+  /// As "13.0".
+  [[nodiscard]] std::string release() const;
+  /// Those that it has machine code for, in rising order, as in sm_90.
+  [[nodiscard]] std::vector<int> architectures() const;
 
   int (*version)(int*, int*) = find("nvrtcVersion");
   const char* (*error_string)(int) = find("nvrtcGetErrorString");
@@ -31,6 +36,8 @@ class Nvrtc : ToolkitLibrary {
   int (*log)(Program*, char*) = find("nvrtcGetProgramLog");
   int (*image_size)(Program*, std::size_t*) = find("nvrtcGetCUBINSize");
   int (*image)(Program*, char*) = find("nvrtcGetCUBIN");
+  int (*ptx_size)(Program*, std::size_t*) = find("nvrtcGetPTXSize");
+  int (*ptx)(Program*, char*) = find("nvrtcGetPTX");
 };
 
 }  // namespace cudachunk::jit

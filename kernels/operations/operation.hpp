@@ -1,6 +1,7 @@
 // What every compute element is, without GStreamer. docs/architecture.md has a recipe for one.
 #pragma once
 
+#include <cmath>
 #include <functional>
 #include <memory>
 #include <span>
@@ -39,13 +40,20 @@ struct Plan {
 
 /// Where an operation is about to run.
 struct Setup {
+  /// What takes integer audio to the full scale of float audio, which is 1. A power of two, so it
+  /// adds no rounding; 1 for any other pair.
+  [[nodiscard]] float audio_gain() const {
+    const bool widens = output.media == Media::kAudio && input.encoding.is_integer() &&
+                        !output.encoding.is_integer();
+    return widens ? std::ldexp(1.0F, 1 - input.encoding.bits) : 1;
+  }
+
   const std::shared_ptr<Device>& device;
   /// Work from an earlier plan may still be on it: finish() it before freeing what that uses.
   Stream& stream;
   const Layout& input;
   const Layout& output;  ///< As negotiated, with the encoding that its format has.
   jit::Compile compile;
-  std::function<void(const std::string&)> warn;
 };
 
 /// `count` samples of some items, from their sample `first` on.
@@ -86,6 +94,8 @@ class Operation : Immovable {
   virtual void enqueue(Stream& stream, const Chunk& chunk) = 0;
   /// The same for the outputs that are still due at the end of a run. `chunk.in` has no new items.
   virtual void finish(Stream& stream, const Chunk& chunk) { enqueue(stream, chunk); }
+  /// Called at the end of the stream, when all work has ended: the place to warn of what it showed.
+  virtual void review() {}
 };
 
 }  // namespace cudachunk::kernels

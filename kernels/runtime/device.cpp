@@ -33,6 +33,8 @@ std::shared_ptr<Device> open_cuda_device(int /*index*/) {
 }
 
 int gpu_holding(const void* /*address*/) { return -1; }
+
+void RelaxedCapture::exchange(int& /*mode*/) noexcept {}
 #endif
 
 }  // namespace cudachunk

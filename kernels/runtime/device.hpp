@@ -161,6 +161,20 @@ class Device : Immovable {
   virtual void copy_now(std::byte* to, const std::byte* from, std::size_t bytes) = 0;
 };
 
+/// While it lives, this thread's CUDA calls are allowed though another thread captures a graph in
+/// the global mode. Otherwise an allocation or a query would fail, and end that capture too. Ours
+/// never touch the streams being captured. Devices do this themselves. The driver must be there.
+class RelaxedCapture : Immovable {
+ public:
+  RelaxedCapture() noexcept { exchange(mode_); }
+  ~RelaxedCapture() { exchange(mode_); }
+
+ private:
+  static void exchange(int& mode) noexcept;
+
+  int mode_ = 2;  // cudaStreamCaptureModeRelaxed, and then the thread's earlier one.
+};
+
 [[nodiscard]] const char* to_string(Backend backend) noexcept;
 
 /// The GPU with this CUDA index; every caller gets the same object.
@@ -172,7 +186,8 @@ class Device : Immovable {
 /// How many GPUs this process sees. Throws as open_cuda_device() does.
 [[nodiscard]] int count_gpus();
 
-/// The index of the GPU that has this address, or -1. A GPU must have been opened.
+/// The index of the GPU that has this address, or for which it is managed; else -1. A GPU must have
+/// been opened.
 [[nodiscard]] int gpu_holding(const void* address);
 
 /// The stream as CUDA knows it; null on the host back end.

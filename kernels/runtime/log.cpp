@@ -18,6 +18,10 @@ void log_info(const std::string& text, std::source_location at) {
   log_handler(LogLevel::kInfo, text.c_str(), at);
 }
 
+void warn_user(const std::string& text, std::source_location at) {
+  log_handler(LogLevel::kWarning, text.c_str(), at);
+}
+
 void log_current_exception(const char* action, std::source_location at) noexcept {
   const auto log = [&](const char* cause) {
     std::array<char, 1024> text{};  // The exception may be for lack of memory.

@@ -7,7 +7,7 @@
 
 namespace cudachunk {
 
-enum class LogLevel : std::uint8_t { kError, kInfo };
+enum class LogLevel : std::uint8_t { kError, kWarning, kInfo };
 
 using LogHandler = void (*)(LogLevel, const char* text, const std::source_location&) noexcept;
 
@@ -16,6 +16,10 @@ void set_log_handler(LogHandler handler) noexcept;
 
 /// Tells what was negotiated, allocated, compiled or chosen, and why.
 void log_info(const std::string& text, std::source_location at = std::source_location::current());
+
+/// Tells the user of something that may not be what they meant. The element on whose behalf this
+/// thread works posts it.
+void warn_user(const std::string& text, std::source_location at = std::source_location::current());
 
 /// Logs the exception being handled, where nobody can be told of it.
 void log_current_exception(const char* action,

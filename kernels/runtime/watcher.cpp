@@ -1,6 +1,7 @@
 #include "kernels/runtime/watcher.hpp"
 
 #include <pthread.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <condition_variable>
@@ -48,6 +49,8 @@ class Watcher : Immovable {
  private:
   Watcher() {
     static_cast<void>(std::atexit([] {
+      // A forked child has no such thread, but may have the lock that it held.
+      if (getpid() != get().process_) return;
       const std::scoped_lock lock{get().poll_mutex_};
       get().exiting_ = true;
     }));
@@ -96,6 +99,7 @@ class Watcher : Immovable {
   bool running_ = false;
   std::mutex poll_mutex_;  // Keeps the CUDA runtime from unloading under a poll.
   std::atomic<bool> exiting_{false};
+  const pid_t process_ = getpid();
 };
 
 }  // namespace

@@ -14,9 +14,10 @@ namespace {
 
 // Of one part, for integer I/Q.
 Type type_of(SampleType type) {
-  if (type == SampleType::kComplex64) return {Code::kComplex, 64};
   const Encoding encoding = encoding_of(type);
   const auto bits = static_cast<std::uint8_t>(8 * encoding.bytes);
+  if (encoding.parts == 2 && !encoding.is_integer())
+    return {Code::kComplex, static_cast<std::uint8_t>(2 * bits)};
   switch (encoding.kind) {
     case Encoding::Kind::kUnsigned:
       return {Code::kUint, bits};
@@ -38,7 +39,7 @@ SampleType sample_type_of(Type type) {
                     std::to_string(static_cast<int>(type.code)) + ", " +
                     std::to_string(type.bits * type.lanes) +
                     " bits) is no sample type. Convert it to an integer type, to a float type of "
-                    "16 to 64 bits, or to complex64."};
+                    "16 to 64 bits, or to complex64 or complex128."};
 }
 
 TensorFormat format_of(const Tensor& tensor) {
@@ -52,6 +53,41 @@ TensorFormat format_of(const Tensor& tensor) {
   }
   if (format.item_dims.empty()) format.item_dims = {1};
   return format;
+}
+
+// One for each GPU that a tensor has named. They are never destroyed: the exit is too late for
+// CUDA.
+struct ConsumerStreams {
+  static ConsumerStreams& get() {
+    static auto& streams = *new ConsumerStreams;
+    return streams;
+  }
+
+  FencedStream& of(int gpu) {
+    auto found = by_gpu.find(gpu);
+    if (found == by_gpu.end()) {
+      found = by_gpu.emplace(gpu, std::make_unique<FencedStream>(open_cuda_device(gpu), "dlpack"))
+                  .first;
+    }
+    return *found->second;
+  }
+
+  std::mutex mutex;
+  std::map<int, std::unique_ptr<FencedStream>> by_gpu;
+};
+
+// Managed memory is said to be on device 0, whichever GPU it serves. Its producer may have ordered
+// its work before any of the streams, so the right one waits for them all.
+int gpu_of_managed(const Tensor& tensor) {
+  ConsumerStreams& streams = ConsumerStreams::get();
+  const std::scoped_lock lock{streams.mutex};
+  const int holder = streams.by_gpu.empty() ? -1 : gpu_holding(tensor.data);
+  if (holder < 0) return tensor.device_id;
+  FencedStream& own = streams.of(holder);
+  for (const auto& [gpu, other] : streams.by_gpu) {
+    if (gpu != holder) own.wait(other->mark());
+  }
+  return holder;
 }
 
 template <class Kind>
@@ -106,13 +142,9 @@ template Managed* lend(std::unique_ptr<Loan>, bool);
 template ManagedVersioned* lend(std::unique_ptr<Loan>, bool);
 
 CUstream_st* consumer_stream(int gpu) {
-  static std::mutex mutex;
-  static auto& streams =
-      *new std::map<int, std::unique_ptr<Stream>>;  // Too late to call CUDA at the exit.
-  const std::scoped_lock lock{mutex};
-  auto& stream = streams[gpu];
-  if (!stream) stream = open_cuda_device(gpu)->make_stream("dlpack");
-  return cuda_handle(*stream);
+  ConsumerStreams& streams = ConsumerStreams::get();
+  const std::scoped_lock lock{streams.mutex};
+  return cuda_handle(streams.of(gpu).stream());
 }
 
 bool is_dense(const Tensor& tensor) {
@@ -132,8 +164,8 @@ Adopted adopt(const Tensor& tensor, std::function<void()> release) {
   Adopted adopted{.caps = format.to_caps()};
   if (tensor.device_type == kCuda || tensor.device_type == kCudaManaged) {
     adopted.caps = to_device_caps(adopted.caps.get());
-    adopted.memory = wrap_outside(tensor.device_id, bytes, consumer_stream(tensor.device_id),
-                                  std::move(release));
+    const int gpu = tensor.device_type == kCuda ? tensor.device_id : gpu_of_managed(tensor);
+    adopted.memory = wrap_outside(gpu, bytes, consumer_stream(gpu), std::move(release));
     GST_MINI_OBJECT_FLAG_SET(adopted.memory.get(), GST_MEMORY_FLAG_READONLY);
   } else if (tensor.device_type == kCpu || tensor.device_type == kCudaHost) {
     using Release = std::function<void()>;

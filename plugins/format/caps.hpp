@@ -24,6 +24,7 @@ inline constexpr const char* kTensorMedia = "tensor/strided";
 inline constexpr const char* kNnstreamerMedia = "other/tensors";
 inline constexpr const char* kAudioMedia = "audio/x-raw";
 inline constexpr const char* kVideoMedia = "video/x-raw";
+inline constexpr const char* kBayerMedia = "video/x-bayer";
 
 using VideoFilter = std::function<bool(const GstVideoFormatInfo&)>;
 

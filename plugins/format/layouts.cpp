@@ -13,7 +13,9 @@ namespace {
 using Kind = Encoding::Kind;
 
 Layout layout_from(const TensorFormat& tensor) {
-  return Layout::dense(tensor.type, {tensor.item_dims.begin(), tensor.item_dims.end()});
+  Layout layout = Layout::dense(tensor.type, {tensor.item_dims.begin(), tensor.item_dims.end()});
+  layout.rate = tensor.rate;
+  return layout;
 }
 
 Layout layout_from(const GstAudioInfo& audio) {
@@ -29,6 +31,7 @@ Layout layout_from(const GstAudioInfo& audio) {
           .shape = {channels},
           .strides = {packing.cell_bytes},
           .media = Media::kAudio,
+          .rate = static_cast<double>(audio.rate),
           .planar = is_planar_audio(audio),
           .packing = packing,
           .cells = channels};

@@ -84,7 +84,12 @@ CapsPtr as_tensor(const Format& format, SampleType type, const kernels::Plan& pl
   if (plan.batch != 0) dims.insert(dims.begin(), plan.batch);
   const bool framed = plan.batch != 0 || (is_framed(format) && plan.cadence.is_one_to_one());
   if (framed && dims.empty()) dims = {1};
-  const TensorFormat tensor{type, {dims.begin(), dims.end()}, !framed};
+  TensorFormat tensor{type, {dims.begin(), dims.end()}, !framed};
+  const auto* input = std::get_if<TensorFormat>(&format);
+  if (input != nullptr && plan.cadence.in != kernels::Cadence::kWholeRun) {
+    tensor.rate =
+        input->rate * static_cast<double>(plan.cadence.out) / static_cast<double>(plan.cadence.in);
+  }
   static_cast<void>(tensor.item_bytes());
   return to_device_caps(tensor.to_caps().get());
 }

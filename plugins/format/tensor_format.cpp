@@ -70,6 +70,8 @@ TensorFormat from_strided(const GstStructure& structure) {
       refuse(structure, kNeed);
     }
   }
+  if (int whole = 0; gst_structure_get_int(&structure, "rate", &whole)) format.rate = whole;
+  gst_structure_get_double(&structure, "rate", &format.rate);
   return format;
 }
 
@@ -100,7 +102,9 @@ CapsPtr TensorFormat::to_caps() const {
   if (is_stream) dims = dims.empty() ? "0" : "0," + dims;
   const StringPtr text{g_strdup_printf("%s,type=%s,dims=<%s>,dims-order=row-major", kTensorMedia,
                                        info(type).name, dims.c_str())};
-  return CapsPtr{gst_caps_from_string(text.get())};
+  CapsPtr caps{gst_caps_from_string(text.get())};
+  if (rate > 0) gst_caps_set_simple(caps.get(), "rate", G_TYPE_DOUBLE, rate, nullptr);
+  return caps;
 }
 
 std::size_t TensorFormat::item_bytes() const {
@@ -120,7 +124,16 @@ std::size_t TensorFormat::item_bytes() const {
 }
 
 std::optional<SampleType> type_setting(const std::string& text) {
-  const auto type = parse_sample_type(text);
+  const auto stored = stored_type_setting(text);
+  if (stored && stored->big_endian) {
+    throw SettingsError{"type=\"" + text + "\" is big-endian, which only cudaupload takes. Use " +
+                        info(stored->type).name + "."};
+  }
+  return stored ? std::optional{stored->type} : std::nullopt;
+}
+
+std::optional<StoredType> stored_type_setting(const std::string& text) {
+  const auto type = parse_stored_type(text);
   if (type || text.empty()) return type;
   throw SettingsError{"type=\"" + text + "\" is not a sample type. Use one of " +
                       sample_type_names() + "."};

@@ -27,11 +27,15 @@ struct TensorFormat {
   SampleType type = SampleType::kFloat32;
   std::vector<int> item_dims;  ///< Outermost first; empty for single samples.
   bool is_stream = true;       ///< A run of items; otherwise each buffer is exactly one.
+  double rate = 0;             ///< Items in a second; 0 if nobody knows.
 };
 
 /// Reads a property `type`. Empty if it is unset.
 /// @throws SettingsError
 [[nodiscard]] std::optional<SampleType> type_setting(const std::string& text);
+
+/// The same, for bytes that may be big-endian.
+[[nodiscard]] std::optional<StoredType> stored_type_setting(const std::string& text);
 
 /// Reads a shape written as "2048,2048" or "2048x2048".
 /// @throws SettingsError

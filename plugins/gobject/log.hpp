@@ -10,7 +10,7 @@ namespace cudachunk {
 /// The category behind GST_DEBUG=cudachunk:4, where log_info() writes too.
 [[nodiscard]] GstDebugCategory* log_category();
 
-/// While it lives, what its thread logs bears the element's name.
+/// While it lives, what its thread logs bears the element's name, and warn_user() posts there.
 class LogScope : Immovable {
  public:
   explicit LogScope(GstElement* element) noexcept;

@@ -25,8 +25,9 @@ std::string Range::to_string() const {
   return text_of(min) + (max == G_MAXINT ? " or more" : " to " + text_of(max));
 }
 
-void Range::check(const char* name, int value) const {
-  if (value < min || value > max) refuse(name, std::to_string(value), *this);
+void Range::check(const char* name, std::int64_t value) const {
+  if (static_cast<double>(value) < min || static_cast<double>(value) > max)
+    refuse(name, std::to_string(value), *this);
 }
 
 // A launch line turns a negative number into a huge one.

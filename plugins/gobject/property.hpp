@@ -38,6 +38,15 @@ struct PropertyType<int> {
 };
 
 template <>
+struct PropertyType<std::int64_t> {
+  static GParamSpec* spec(const char* name, const char* blurb, gint64 initial, GParamFlags flags) {
+    return g_param_spec_int64(name, name, blurb, G_MININT64, G_MAXINT64, initial, flags);
+  }
+  static constexpr auto kRead = g_value_get_int64;
+  static constexpr auto kWrite = g_value_set_int64;
+};
+
+template <>
 struct PropertyType<std::uint64_t> {
   static GParamSpec* spec(const char* name, const char* blurb, guint64 initial, GParamFlags flags) {
     return g_param_spec_uint64(name, name, blurb, 0, G_MAXUINT64, initial, flags);
@@ -99,7 +108,8 @@ enum class Mutability : std::uint16_t {
 /// default. Configurable::checked_settings() throws instead, so that the element posts an error.
 struct Range {
   /// @throws SettingsError
-  void check(const char* name, int value) const;
+  void check(const char* name, int value) const { check(name, std::int64_t{value}); }
+  void check(const char* name, std::int64_t value) const;
   void check(const char* name, std::uint64_t value) const;
   void check(const char* name, double value) const;
   /// As "1 to 64".

@@ -90,6 +90,7 @@ class StockLibrary final : public Library {
   }
 
   MiniObjectPtr new_stream(GstObject* context) const override {
+    const RelaxedCapture relaxed;
     return MiniObjectPtr{has_streams_ ? new_stream_(context) : nullptr};
   }
 
@@ -99,6 +100,7 @@ class StockLibrary final : public Library {
   }
 
   void finish(GstObject* context, GstMiniObject* stream) const override {
+    const RelaxedCapture relaxed;
     if (!push_context_(context)) throw DeviceError{"nvcodec's CUDA context cannot be used."};
     const int status = synchronize_(handle_of(stream));
     pop_context_(nullptr);
@@ -114,6 +116,7 @@ class StockLibrary final : public Library {
     GstMemory* (*labelled)(GstAllocator*, GstObject*, GstMiniObject*, const GstVideoInfo*) =
         allocate_;
     const ObjectPtr<GstAllocator> allocator{gst_allocator_find("gst.cuda.memory")};
+    const RelaxedCapture relaxed;
     GstObject* context = site.context.get();
     MemoryPtr frame{has_streams_ ? labelled(allocator.get(), context, site.stream.get(), &video)
                                  : unlabelled(allocator.get(), context, &video)};

@@ -41,22 +41,29 @@ std::string read_file(const std::string& path, const std::string& role) {
   return contents;
 }
 
+std::string read_start(const std::string& path, const std::string& role, std::size_t bytes) {
+  std::string start(bytes, '\0');
+  start.resize(open_file(path, role)->read(start.data(), std::ssize(start)).gcount());
+  return start;
+}
+
+std::string as_utf8(std::string text) {
+  if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")) {
+    const StringPtr converted{
+        g_convert(text.data(), std::ssize(text), "UTF-8", "UTF-16", nullptr, nullptr, nullptr)};
+    if (converted) text = converted.get();
+  }
+  if (text.starts_with("\xef\xbb\xbf")) text.erase(0, 3);
+  return text;
+}
+
 npy::Array open_array(const std::string& path, const std::string& role) {
   const std::string subject = role.starts_with("the ") ? 'T' + role.substr(1) : role;
   const std::string title = "The file \"" + path + "\" of " + role;
   npy::Array array{open_file(path, subject), title};
+  if (const std::string surplus = array.surplus(); !surplus.empty()) warn_user(surplus);
   if (std::filesystem::file_size(path) > kSmallBytes) return array;
   return npy::Array{read_file(path, subject), title};
-}
-
-npy::Array open_coefficients(const std::string& path, const std::string& role) {
-  npy::Array array = open_array(path, role);
-  if (array.shape().empty() || array.shape().size() > 2 || array.count() == 0) {
-    array.refuse("has the shape " + to_string(array.shape()) +
-                 ", but needs one or two axes, none of them empty.");
-  }
-  if (array.count() * sizeof(float) <= kSmallBytes) static_cast<void>(array.finite_values());
-  return array;
 }
 
 }  // namespace cudachunk

@@ -10,11 +10,15 @@ namespace cudachunk {
 /// All of a regular file of up to 256 MiB. `role` starts a sentence, as "The kernel".
 [[nodiscard]] std::string read_file(const std::string& path, const std::string& role);
 
+/// Its first bytes, or as many as it has.
+[[nodiscard]] std::string read_start(const std::string& path, const std::string& role,
+                                     std::size_t bytes);
+
+/// Text as editors on Windows save it, in UTF-8 and without a byte order mark.
+[[nodiscard]] std::string as_utf8(std::string text);
+
 /// A .npy file. `role` ends the phrase "the file of", as "taps" or "the array 'dark'".
 /// A small one is read at once. A large one stays open until its values are needed.
 [[nodiscard]] npy::Array open_array(const std::string& path, const std::string& role);
-
-/// The same for taps or a matrix: one or two axes, and finite numbers.
-[[nodiscard]] npy::Array open_coefficients(const std::string& path, const std::string& role);
 
 }  // namespace cudachunk

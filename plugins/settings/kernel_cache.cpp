@@ -7,6 +7,7 @@
 #include "plugins/gobject/error.hpp"
 #include "plugins/gobject/owned.hpp"
 #include "plugins/settings/files.hpp"
+#include "plugins/settings/home.hpp"
 
 namespace cudachunk {
 namespace {
@@ -29,7 +30,8 @@ std::string digest_of(const std::string& bytes) {
 // Empty if the cache is turned off.
 fs::path folder() {
   const char* chosen = g_getenv("GST_CUDACHUNK_CACHE");
-  return chosen != nullptr ? fs::path{chosen} : fs::path{g_get_user_cache_dir()} / "gst-cudachunk";
+  return chosen != nullptr ? fs::path{expand_home(chosen)}
+                           : fs::path{g_get_user_cache_dir()} / "gst-cudachunk";
 }
 
 // The digest covers the name too, so that an entry cannot stand in for another.

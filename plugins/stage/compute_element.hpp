@@ -15,7 +15,7 @@ namespace cudachunk {
 ///     static std::unique_ptr<Operation> make_operation(const Configurable<Settings>&)
 ///
 /// The last is called at each start, once the ranges have been checked. It may keep the reference,
-/// to read checked_settings() while playing.
+/// to read checked_settings() while playing. A member `preferred_caps()` is optional: see Stage.
 template <class Settings>
 class ComputeElement : public ComputeStage, public Configurable<Settings> {
  public:
@@ -29,6 +29,11 @@ class ComputeElement : public ComputeStage, public Configurable<Settings> {
  protected:
   CapsPtr transform_caps(GstPadDirection direction, GstCaps* caps) const final {
     return this->settings().transform_caps(direction, caps);
+  }
+
+  CapsPtr preferred_caps() const final {
+    if constexpr (requires { &Settings::preferred_caps; }) return this->settings().preferred_caps();
+    return nullptr;
   }
 
   std::unique_ptr<kernels::Operation> make_operation() override {

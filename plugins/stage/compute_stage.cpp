@@ -125,12 +125,8 @@ void ComputeStage::prepare(Lane& lane) {
                         std::to_string(bytes) + " bytes, and five of them do not fit the " +
                         std::to_string(device.memory_bytes()) + " bytes of " + device.name() + "."};
   }
-  const auto warn = [this](const std::string& text) {
-    const StringPtr valid{g_utf8_make_valid(text.c_str(), -1)};
-    GST_ELEMENT_WARNING(element(), LIBRARY, SETTINGS, ("%s", valid.get()), (nullptr));
-  };
   operation_->prepare(
-      {lane.device(), lane.stream(), *input().layout(), *output_.layout, compile_cached, warn});
+      {lane.device(), lane.stream(), *input().layout(), *output_.layout, compile_cached});
   if (holds_items(plan_)) {
     lane.stream().finish();  // Work of the earlier plan may still read what is held.
     held_ = {lane.device(), lane.stream()};

@@ -75,6 +75,7 @@ class ComputeStage : public DeviceStage {
   CapsPtr set_caps(GstCaps* caps) final;
   GstFlowReturn drain() final;
   void end_early() final { end_run(); }
+  void before_eos() final { operation_->review(); }
   void discard() final;
   void plan_for(GstCaps* caps);
   void check_taken(GstCaps* caps, bool suggest_type) const;

@@ -52,7 +52,10 @@ void Stage::add_pad(GstPad* pad) {
     // deactivation waits for, so the stage cannot stop once the query is past this check.
     if (GST_QUERY_IS_SERIALIZED(query) && !gst_pad_is_active(to)) return FALSE;
     Stage& self = of(parent);
-    return self.guarded(FALSE, [&]() -> gboolean { return self.query(to, query); });
+    return self.guarded(FALSE, [&]() -> gboolean {
+      if (GST_PAD_IS_SINK(to)) self.refusal_.note(to, query);
+      return self.query(to, query);
+    });
   };
   const GstPadActivateModeFunction on_activate = [](GstPad*, GstObject* parent, GstPadMode mode,
                                                     gboolean active) -> gboolean {
@@ -82,6 +85,7 @@ bool Stage::open() noexcept {
     closed_stats_ = {};
   }
   return guarded(false, [&] {
+    refusal_.watch(element_);
     start();
     // The first stage does it, because it chooses the GPU.
     if (awaits_source(sink_pad_, g_type_parent(G_OBJECT_TYPE(element_)))) {
@@ -99,6 +103,7 @@ void Stage::close() noexcept {
     lane_.reset();
   }
   stop();
+  refusal_.stop_watching();
   frame_writer_.reset();
 }
 
@@ -299,6 +304,7 @@ bool Stage::stream_event(EventPtr event) {
   gst_pad_check_reconfigure(src_pad_);
   CapsPtr output = set_caps(caps);
   caps_refused_ = false;
+  refusal_.forget();
   if (frame_writer_) frame_writer_->reconsider();
   GST_CAT_INFO_OBJECT(log_category(), element_,
                       "Negotiated %" GST_PTR_FORMAT " into %" GST_PTR_FORMAT,
@@ -322,7 +328,10 @@ void Stage::follow_downstream() {
 
 bool Stage::push_event(EventPtr event) {
   const GstEventType type = GST_EVENT_TYPE(event.get());
-  if (type == GST_EVENT_EOS && !may_end()) return true;
+  if (type == GST_EVENT_EOS) {
+    if (!may_end()) return true;
+    before_eos();
+  }
   if (type == GST_EVENT_STREAM_START || type == GST_EVENT_SEGMENT) forget(GST_FLOW_EOS);
   // A flushing pad keeps sticky events for later, though it reports failure.
   const bool sticky = GST_EVENT_IS_STICKY(event.get());
@@ -346,6 +355,8 @@ bool Stage::query(GstPad* pad, GstQuery* query) {
     case GST_QUERY_CAPS:
       answer_caps_query(query, pad, pad == sink_pad_ ? src_pad_ : sink_pad_,
                         std::bind_front(&Stage::transform_caps, this));
+      if (const CapsPtr preferred = pad == sink_pad_ ? preferred_caps() : nullptr)
+        narrow_answer(query, preferred.get());
       return true;
     case GST_QUERY_CONTEXT:
       return foreign::answer_context_query(pad, query, [this] { return open_device(); });

@@ -12,6 +12,7 @@
 #include "plugins/gobject/log.hpp"
 #include "plugins/gobject/owned.hpp"
 #include "plugins/memory/foreign.hpp"
+#include "plugins/stage/refusal.hpp"
 
 namespace cudachunk {
 
@@ -58,6 +59,8 @@ class Stage : Immovable {
 
   /// The caps that the other pad can have when the pad of `direction` has `caps`. Any thread.
   [[nodiscard]] virtual CapsPtr transform_caps(GstPadDirection direction, GstCaps* caps) const = 0;
+  /// What upstream should make if it can; null for no preference. Any thread.
+  [[nodiscard]] virtual CapsPtr preferred_caps() const { return nullptr; }
   /// The device that the stage would choose by itself, to offer to foreign elements. Any thread and
   /// state.
   [[nodiscard]] virtual std::shared_ptr<Device> open_device() = 0;
@@ -78,6 +81,8 @@ class Stage : Immovable {
   virtual bool propose_allocation(GstQuery* query) = 0;
   /// No more input will follow, because an error does. Pushes what the stage still holds.
   virtual void end_early() {}
+  /// All work has ended well, and EOS is about to leave.
+  virtual void before_eos() {}
   /// Forgets the data of a flushed stream. Work in flight goes on and is retired later.
   virtual void discard() {}
 
@@ -156,6 +161,8 @@ class Stage : Immovable {
   Task task_;
   std::shared_ptr<Progress> progress_;
   std::atomic<GstClockTime> latency_{0};
+
+  Refusal refusal_;
 
   Interrupt interrupt_;
   std::recursive_mutex failure_mutex_;  // Held while posting; a bus handler may call back.

@@ -21,10 +21,23 @@ void answer_caps_query(GstQuery* query, GstPad* pad, GstPad* other,
   const CapsPtr wanted =
       filter != nullptr ? within_template(transform(GST_PAD_DIRECTION(pad), filter).get(), other)
                         : CapsPtr{gst_pad_get_pad_template_caps(other)};
-  const CapsPtr offered{gst_pad_peer_query_caps(other, wanted.get())};
+  // A filter says what the asker can make, so downstream gets none if we got none.
+  const bool open = filter == nullptr && GST_PAD_IS_SINK(pad);
+  CapsPtr offered{gst_pad_peer_query_caps(other, open ? nullptr : wanted.get())};
+  if (open) offered = intersect(wanted.get(), offered.get());
   CapsPtr result = within_template(transform(GST_PAD_DIRECTION(other), offered.get()).get(), pad);
   if (filter != nullptr) result = intersect(filter, result.get());
   gst_query_set_caps_result(query, result.get());
+}
+
+void narrow_answer(GstQuery* query, GstCaps* preferred) {
+  GstCaps* filter = nullptr;
+  GstCaps* result = nullptr;
+  gst_query_parse_caps(query, &filter);
+  gst_query_parse_caps_result(query, &result);
+  if (filter == nullptr || gst_caps_is_any(filter)) return;
+  const CapsPtr narrowed = intersect(result, preferred);
+  if (!gst_caps_is_empty(narrowed.get())) gst_query_set_caps_result(query, narrowed.get());
 }
 
 CapsPtr first_taken(GstPad* src_pad, GstCaps* options) {

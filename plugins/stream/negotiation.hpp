@@ -13,6 +13,11 @@ using CapsTransform = std::function<CapsPtr(GstPadDirection, GstCaps*)>;
 /// Answers a query to `pad` from what the peer of `other` can do.
 void answer_caps_query(GstQuery* query, GstPad* pad, GstPad* other, const CapsTransform& transform);
 
+/// Narrows the answer to a caps query to `preferred`, if the asker's filter has any of those.
+/// Converters go by what they lose, not by the answer's order. An asker without a choice gets
+/// through, so that its caps are served, or refused with a better message than "not negotiated".
+void narrow_answer(GstQuery* query, GstCaps* preferred);
+
 /// The first structure of `options` that the pad and its peer take; null if there is none.
 [[nodiscard]] CapsPtr first_taken(GstPad* src_pad, GstCaps* options);
 

@@ -99,6 +99,39 @@ bool awaits_source(GstPad* sink_pad, GType type) {
   return false;
 }
 
+std::vector<ObjectPtr<GstPad>> sources_of(GstElement* element) {
+  std::vector<ObjectPtr<GstPad>> sources;
+  const auto visit = [](GstElement*, GstPad* input, gpointer found) -> gboolean {
+    search(input, Verdict::kDeadEnd, [&](GstPad* pad, GstElement* earlier) {
+      if (earlier->numsinkpads == 0) static_cast<decltype(sources)*>(found)->push_back(share(pad));
+      return Verdict::kGoOn;
+    });
+    return TRUE;
+  };
+  gst_element_foreach_sink_pad(element, visit, &sources);
+  return sources;
+}
+
+std::vector<ObjectPtr<GstPad>> byte_sources_of(GstPad* sink_pad) {
+  std::vector<ObjectPtr<GstPad>> sources;
+  search(sink_pad, Verdict::kDeadEnd, [&](GstPad* pad, GstElement* earlier) {
+    if (earlier->numsinkpads == 0) sources.push_back(share(pad));
+    const CapsPtr made{gst_pad_get_pad_template_caps(pad)};
+    return gst_caps_is_any(made.get()) ? Verdict::kGoOn : Verdict::kDeadEnd;
+  });
+  return sources;
+}
+
+ObjectPtr<GstPad> open_end_before(GstPad* sink_pad) {
+  for (auto pad = share(sink_pad); pad;) {
+    const ObjectPtr<GstPad> peer{gst_pad_get_peer(pad.get())};
+    if (!peer) return pad;
+    const ObjectPtr<GstElement> earlier{gst_pad_get_parent_element(peer.get())};
+    pad.reset(earlier ? gst_element_get_static_pad(earlier.get(), "sink") : nullptr);
+  }
+  return nullptr;
+}
+
 bool feeds_host_filter(GstPad* src_pad) {
   return search(src_pad, Verdict::kDeadEnd, [](GstPad* pad, GstElement* next) {
     // A bin with pads of its own, as autovideoconvert, picks its filters when the caps come.

@@ -1,6 +1,8 @@
 // What a stage asks of the pipeline around it.
 #pragma once
 
+#include <vector>
+
 #include "kernels/runtime/timing/timeline.hpp"
 #include "plugins/gobject/owned.hpp"
 
@@ -17,6 +19,15 @@ namespace cudachunk {
 /// Whether the chain before `sink_pad` begins with an unlinked pad, as it does after a decodebin,
 /// and has no element of `type`.
 [[nodiscard]] bool awaits_source(GstPad* sink_pad, GType type);
+
+/// The pads of the source elements that feed `element`.
+[[nodiscard]] std::vector<ObjectPtr<GstPad>> sources_of(GstElement* element);
+
+/// Those of them whose bytes reach `sink_pad` as they are, through queues, tees and their like.
+[[nodiscard]] std::vector<ObjectPtr<GstPad>> byte_sources_of(GstPad* sink_pad);
+
+/// The unlinked pad with which the chain before `sink_pad` begins; null if there is none.
+[[nodiscard]] ObjectPtr<GstPad> open_end_before(GstPad* sink_pad);
 
 /// Whether `src_pad` leads, through queues, tees and their like, to a filter such as videocrop. It
 /// claims to take any memory, but only passes it by: it can work on system memory alone.

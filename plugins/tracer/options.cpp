@@ -7,6 +7,7 @@
 #include <algorithm>
 
 #include "plugins/gobject/owned.hpp"
+#include "plugins/settings/home.hpp"
 #include "plugins/tracer/text.hpp"
 
 namespace cudachunk::tracer {
@@ -37,8 +38,8 @@ bool apply(Options& options, const std::string& key, std::string value) {
     value = value.substr(1, value.size() - 2);
   }
   if (value.empty() || value.find('"') != std::string::npos) return false;
-  if (key == "file") options.file = value;
-  if (key == "svg") options.svg = value;
+  if (key == "file") options.file = expand_home(value);
+  if (key == "svg") options.svg = expand_home(value);
   if (key == "svg-from") {
     return g_ascii_string_to_unsigned(value.c_str(), 10, 0, G_MAXINT64, &options.svg_from, nullptr);
   }

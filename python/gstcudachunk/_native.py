@@ -3,6 +3,7 @@
 import atexit
 import ctypes
 import functools
+import os
 from collections.abc import Callable
 from ctypes import POINTER, c_char_p, c_int, c_int64, c_size_t, c_uint, c_uint64, c_void_p
 from typing import Any
@@ -68,7 +69,10 @@ class Library:
         )
         self.free = declare(free.g_free, None, pointer)
         self.free_error = declare(free.g_error_free, None, POINTER(_GError))
-        atexit.register(declare(free.cudachunk_python_exit, None))
+        finalize = declare(free.cudachunk_python_exit, None)
+        atexit.register(finalize)
+        # A child may inherit the lock that it takes, from a thread that the child does not have.
+        os.register_at_fork(after_in_child=lambda: atexit.unregister(finalize))
 
 
 @functools.cache

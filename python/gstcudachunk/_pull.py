@@ -1,6 +1,8 @@
 """A pipeline as an iterator."""
 
 import atexit
+import ctypes
+import os
 import re
 import warnings
 import weakref
@@ -22,6 +24,9 @@ _SINK = "appsink sync=false enable-last-sample=false"
 
 _running: weakref.WeakSet[Generator[Tensor, None, None]] = weakref.WeakSet()
 
+# The process that first played a line. The threads that it started are in no other.
+_player: int | None = None
+
 
 def pull(line: str) -> Generator[Tensor, None, None]:
     """Plays a gst-launch-1.0 line, and yields each buffer that leaves its last element.
@@ -30,9 +35,10 @@ def pull(line: str) -> Generator[Tensor, None, None]:
     `close()` all stop the pipeline; the tensors stay valid.
 
     Raises:
-        Error: at once, if the line cannot be built.
+        Error: at once, if the line cannot be built, or in a child forked after a line has played.
         PipelineError: in the loop, after the buffers from before an element's error.
     """
+    _refuse_forked()
     library()
     line = line.strip().removesuffix("!")
     has_sink = re.search(r"(^|[\s!(])appsink($|[\s)])", re.sub(r'"(\\.|[^"\\])*"', "", line))
@@ -53,6 +59,19 @@ def pull(line: str) -> Generator[Tensor, None, None]:
     return tensors
 
 
+def _is_forked() -> bool:
+    return _player not in (None, os.getpid())
+
+
+def _refuse_forked() -> None:
+    if _is_forked():
+        raise Error(
+            "This process was forked after its parent had played a pipeline, and neither GStreamer "
+            "nor CUDA survives that. Start it with spawn, as in "
+            'multiprocessing.get_context("spawn") or DataLoader(multiprocessing_context="spawn").'
+        )
+
+
 def _appsinks(element: Gst.Element) -> list[Gst.Element]:
     if isinstance(element, Gst.Bin):
         return [sink for child in element.children for sink in _appsinks(child)]
@@ -60,6 +79,9 @@ def _appsinks(element: Gst.Element) -> list[Gst.Element]:
 
 
 def _play(pipeline: Gst.Element, sink: Gst.Element) -> Generator[Tensor, None, None]:
+    global _player
+    _refuse_forked()
+    _player = os.getpid()
     bus = pipeline.get_bus()
     try:
         started = pipeline.set_state(Gst.State.PLAYING) != Gst.StateChangeReturn.FAILURE
@@ -70,6 +92,7 @@ def _play(pipeline: Gst.Element, sink: Gst.Element) -> Generator[Tensor, None, N
             end = _ending(pipeline, bus, _WAIT if sample is None and sink.props.eos else 0)
             if _has_data(sample):
                 yield Tensor(sample)
+                _refuse_forked()
         if started:
             sink.set_state(Gst.State.PLAYING)  # An error during preroll leaves it paused.
         for _ in range(sink.props.max_buffers + _MOST_IN_FLIGHT):
@@ -77,6 +100,7 @@ def _play(pipeline: Gst.Element, sink: Gst.Element) -> Generator[Tensor, None, N
                 break
             if _has_data(sample):
                 yield Tensor(sample)
+                _refuse_forked()
         end = end or _ending(pipeline, bus, 0)
         if end is None:
             raise PipelineError("The pipeline did not start, and no element said why.")
@@ -84,7 +108,11 @@ def _play(pipeline: Gst.Element, sink: Gst.Element) -> Generator[Tensor, None, N
             error, debug = end.parse_error()
             raise PipelineError(_text(end, error, debug), end.src.get_name(), debug or "")
     finally:
-        pipeline.set_state(Gst.State.NULL)
+        if _is_forked():
+            # Stopping or freeing it would wait for the parent's threads.
+            ctypes.pythonapi.Py_IncRef(ctypes.py_object(pipeline))
+        else:
+            pipeline.set_state(Gst.State.NULL)
 
 
 def _has_data(sample: Gst.Sample | None) -> bool:

@@ -3,8 +3,10 @@
 #include <cmath>
 #include <filesystem>
 
+#include "gst-tests/support/child.hpp"
 #include "gst-tests/support/fixture.hpp"
 #include "gst-tests/support/nvcodec/neighbour.hpp"
+#include "kernels/jit/nvrtc.hpp"
 #include "kernels/operations/kernel/source.hpp"
 #include "plugins/format/planes.hpp"
 #include "plugins/settings/files.hpp"
@@ -68,6 +70,38 @@ TEST(KernelSource, MessagesGiveTheFileAndTheLine) {
   EXPECT_EQ(messages_for("#include <cuda_fp16.h>\n#include <cuda/std/cstdint>\n" + kHead +
                          "{ *out = __half2int_rn(__int2half_rn(*in)); }"),
             "");
+}
+
+// The copies are what the loader cannot find by name.
+TEST(Launch, NvrtcFindsItsBuiltinsAndHeadersInDebiansLayout) {
+  if (!has_nvrtc()) GTEST_SKIP() << "No NVRTC";
+  namespace fs = std::filesystem;
+  const Scratch files;
+  const fs::path library = canonical(jit::Nvrtc::get().file());
+  const std::string builtins = "libnvrtc-builtins.so." + jit::Nvrtc::get().release();
+  const fs::path folder = files.path("usr/lib/x86_64-linux-gnu");
+  create_directories(folder);
+  copy_file(library, folder / "libnvrtc.so");
+  copy_file(library.parent_path() / builtins, folder / builtins);
+  const std::string headers = jit::toolkit_includes().at(0);
+  fs::create_directory_symlink(headers.substr(headers.find('=') + 1), files.path("usr/include"));
+  const Ended child =
+      run_program({"env", "GST_CUDACHUNK_NVRTC=" + (folder / "libnvrtc.so").string(), own_path(),
+                   "--gtest_filter=KernelSource.Messages*"});
+  EXPECT_EQ(child.status, 0) << child.output;
+  EXPECT_THAT(child.output, HasSubstr("1 passed"));
+}
+
+// There is no sm_95, so it stands for a GPU that came after this NVRTC.
+TEST_P(OwnKernel, AnUnknownGpuGetsThePtxOfAnEarlierOne) {
+  if (!has_nvrtc()) GTEST_SKIP() << "No NVRTC";
+  const kernels::CustomKernel kernel{
+      {"k.cu", kHead + "{}"}, "k", {}, SampleType::kUint8, SampleType::kUint8};
+  const jit::Binary binary = jit::compile(kernels::custom_source(kernel, 95));
+  EXPECT_THAT(binary.image, HasSubstr(".target sm_90"));
+  if (probe->identity().architecture >= 90) {
+    EXPECT_NE(probe->load(binary.image, binary.entries, 0), nullptr);
+  }
 }
 
 TEST_P(OwnKernel, BadSettingsAreNamedAndTheHostSaysThatItCannot) {

@@ -15,7 +15,7 @@ TEST(Spellings, TypesAreTakenAsPeopleWriteThem) {
   const std::map<std::string, std::vector<std::string>> spellings{
       {"float32",
        {"f32", "F32LE", "float", "Float32", " float32 ", "np.float32", "<f4", "rf32_le"}},
-      {"float64", {"f64", "double", "F64LE"}},
+      {"float64", {"f64", "double", "F64LE", "np.float", "<d"}},
       {"float16", {"f16", "fp16", "half", "torch.float16"}},
       {"bfloat16", {"bf16"}},
       {"uint8", {"u8", "U8", "uint8_t", "|u1"}},
@@ -24,7 +24,9 @@ TEST(Spellings, TypesAreTakenAsPeopleWriteThem) {
       {"cint16", {"cs16", "sc16", "ci16_le"}},
       {"cint8", {"cs8", "ci8"}},
       {"cuint8", {"cu8"}},
-      {"complex64", {"cf32", "fc32", "cf32_le", "<c8"}},
+      {"complex64", {"cf32", "fc32", "cf32_le", "<c8", "cfloat", "torch.cfloat"}},
+      {"complex128", {"cf64", "np.cfloat", "numpy.complex", "<c16", "torch.cdouble"}},
+      {"cint32", {"cs32", "ci32_le"}},
   };
   for (const auto& [name, words] : spellings) {
     for (const std::string& word : words)
@@ -88,6 +90,9 @@ TEST_P(Refusals, BadOrContradictedCapsFailBeforeAnyAllocation) {
       {"", R"(other/tensors,num_tensors=2,types="uint8,uint8",dimensions="4,4")", "num_tensors=1"},
       {"", "video/x-raw,format=RGBA,width=2000000000,height=2000000000", "under 4 GiB"},
       {"type=f32", audio, "or use int16"},
+      {"type=cint16", audio, "two interleaved channels of int16"},
+      {"type=>i2", "tensor/strided,type=int16,dims=<0>", "or use int16"},
+      {"", "video/x-bayer,format=rggb", "need width, height"},
       {"dims=4", audio, "Leave it unset"},
       {"dims=4x4", "tensor/strided,type=uint8,dims=<0,2,8>", "or use 2,8"},
   };

@@ -11,10 +11,10 @@ namespace {
 
 constexpr std::size_t kSamplesPerRead = std::size_t{1} << 16;
 
-std::string file_of(const std::vector<std::complex<double>>& numbers) {
+std::string file_of(const std::vector<std::complex<double>>& numbers, const Shape& shape) {
   const bool complex = std::ranges::any_of(numbers, [](auto x) { return x.imag() != 0; });
   const Encoding encoding{.bytes = sizeof(double), .parts = complex ? 2 : 1};
-  std::string file = make_header(encoding, numbers.size(), {});
+  std::string file = make_header(encoding, shape.front(), {shape.begin() + 1, shape.end()});
   for (const auto& number : numbers)
     file.append(reinterpret_cast<const char*>(&number), encoding.sample_bytes());
   return file;
@@ -42,13 +42,17 @@ Array::Array(std::unique_ptr<std::istream> file, std::string title)
   } catch (const UserError& error) {
     refuse(error.what());
   }
+  surplus_ = header_.surplus(length);
 }
 
 Array::Array(std::string contents, std::string title)
     : Array{std::make_unique<std::istringstream>(std::move(contents)), std::move(title)} {}
 
-Array::Array(const std::vector<std::complex<double>>& numbers, std::string title)
-    : Array{file_of(numbers), std::move(title)} {}
+Array::Array(const std::vector<std::complex<double>>& numbers, const Shape& shape,
+             std::string title)
+    : Array{file_of(numbers, shape), std::move(title)} {}
+
+std::string Array::surplus() const { return surplus_.empty() ? "" : title_ + ' ' + surplus_; }
 
 void Array::refuse(const std::string& cause) const { throw UserError{title_ + ' ' + cause}; }
 

@@ -18,12 +18,15 @@ class Array {
  public:
   Array(std::unique_ptr<std::istream> file, std::string title);
   explicit Array(std::string contents, std::string title = "The array");
-  /// An array with one axis. It is real if every number is.
-  Array(const std::vector<std::complex<double>>& numbers, std::string title);
+  /// The numbers are in row-major order, and `shape` has an axis. It is real if every number is.
+  Array(const std::vector<std::complex<double>>& numbers, const Shape& shape, std::string title);
 
   [[nodiscard]] const Shape& shape() const noexcept { return header_.shape; }
   [[nodiscard]] std::size_t count() const noexcept { return header_.count; }
   [[nodiscard]] bool is_complex() const noexcept { return header_.encoding.parts == 2; }
+  [[nodiscard]] bool has_integers() const noexcept { return header_.encoding.is_integer(); }
+  /// Empty, or a warning of what the file has after the array.
+  [[nodiscard]] std::string surplus() const;
 
   /// All samples in row-major order, as float or double. Complex ones take two values each.
   template <class T>
@@ -40,6 +43,7 @@ class Array {
   std::unique_ptr<std::istream> file_;
   std::string title_;
   Header header_;
+  std::string surplus_;
 };
 
 }  // namespace cudachunk::npy

@@ -73,31 +73,25 @@ class Reader {
 };
 
 void read_type(std::string_view text, Header& header) {
-  const bool big_endian = text.starts_with('>');
-  if (text.find_first_of("<>|=") == 0) text.remove_prefix(1);
-  const char code = text.empty() ? '?' : text[0];
-  if (code == 'O') refuse_type("an object array");
-  if (code == 'V')
-    refuse_type("a record array, or a type that NumPy itself lacks, such as bfloat16");
-  if (code == 'U' || code == 'S' || code == 'a') refuse_type("strings");
-  if (code == 'M' || code == 'm') refuse_type("dates or durations");
-  if (text == "f12" || text == "f16" || text == "c24" || text == "c32") refuse_type("long doubles");
-
-  constexpr std::string_view kKnown = " b1 i1 i2 i4 i8 u1 u2 u4 u8 f2 f4 f8 c8 c16 ";
-  if (text.find(' ') != std::string_view::npos ||
-      kKnown.find(' ' + std::string{text} + ' ') == std::string_view::npos) {
-    refuse_damage("descr names no type");
+  const std::string_view code = text.substr(text.find_first_of("<>|=") == 0 ? 1 : 0);
+  header.is_boolean = code == "b1" || code == "?" || code == "bool" || code == "bool_";
+  if (const auto type = parse_numpy_type(header.is_boolean ? "u1" : text)) {
+    header.type = *type;
+    header.encoding = encoding_of(type->type);
+    header.encoding.big_endian = type->big_endian;
+    return;
   }
-  using Kind = Encoding::Kind;
-  const int parts = code == 'c' ? 2 : 1;
-  const int bytes = std::stoi(std::string{text.substr(1)}) / parts;
-  const Kind integer = code == 'i' ? Kind::kSigned : Kind::kUnsigned;
-  header.is_boolean = code == 'b';
-  header.encoding = {.kind = code == 'f' || code == 'c' ? Kind::kFloat : integer,
-                     .bytes = bytes,
-                     .parts = parts,
-                     .bits = 8 * bytes,
-                     .big_endian = big_endian};
+  const auto is = [&](std::initializer_list<std::string_view> starts) {
+    return std::ranges::any_of(starts, [&](auto start) { return code.starts_with(start); });
+  };
+  if (is({"O", "object"})) refuse_type("an object array");
+  if (is({"V", "void"}))
+    refuse_type("a record array, or a type that NumPy itself lacks, such as bfloat16");
+  if (is({"U", "S", "a", "str", "bytes"})) refuse_type("strings");
+  if (is({"M", "m", "datetime", "timedelta"})) refuse_type("dates or durations");
+  if (is({"f12", "f16", "c24", "c32", "g", "G", "float128", "complex256", "longd", "clongd"}))
+    refuse_type("long doubles");
+  refuse_damage("descr names no type");
 }
 
 Header read_dictionary(std::string_view text) {
@@ -171,6 +165,19 @@ std::string make_header(const Encoding& encoding, std::size_t count, Shape item)
   text.append(63 - (kPrefix + text.size()) % 64, ' ') += '\n';
   return std::string{kMagic} + '\1' + '\0' + static_cast<char>(text.size() & 0xff) +
          static_cast<char>(text.size() >> 8) + text;
+}
+
+std::string Header::surplus(std::uint64_t file_bytes) const {
+  const std::uint64_t bytes = file_bytes - offset - data_bytes();
+  if (bytes == 0) return "";
+  return "has " + std::to_string(bytes) + (bytes == 1 ? " byte" : " bytes") +
+         " past its array of shape " + to_string(shape) +
+         ". Only that array is read. If there are several, save each to a file of its own.";
+}
+
+bool Header::is_scattered() const {
+  return fortran_order && count != 0 &&
+         std::ranges::count_if(shape, [](std::size_t extent) { return extent > 1; }) > 1;
 }
 
 void Header::check_length(std::uint64_t file_bytes) const {

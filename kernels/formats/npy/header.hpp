@@ -17,8 +17,13 @@ struct Header {
   [[nodiscard]] std::size_t data_bytes() const { return count * encoding.sample_bytes(); }
   /// @throws UserError, as parse_header() does, unless a file of this length holds all the data.
   void check_length(std::uint64_t file_bytes) const;
+  /// Empty, or the rest of a sentence that warns of what such a file has after the data.
+  [[nodiscard]] std::string surplus(std::uint64_t file_bytes) const;
+  /// Whether the samples lie in another order than row-major.
+  [[nodiscard]] bool is_scattered() const;
 
-  Encoding encoding;
+  StoredType type;
+  Encoding encoding;  ///< Of that type.
   bool is_boolean = false;
   bool fortran_order = false;
   Shape shape;

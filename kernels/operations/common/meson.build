@@ -1,2 +1,2 @@
-kernel_sources += files('held_items.cpp', 'workspace.cpp')
-cuda_sources += files('gathering.cu')
+kernel_sources += files('byte_order.cpp', 'held_items.cpp', 'workspace.cpp')
+cuda_sources += files('byte_swap.cu', 'gathering.cu')

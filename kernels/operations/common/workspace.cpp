@@ -27,9 +27,10 @@ const float* Workspace::fill(Stream& stream, std::span<const float> values) {
   return to;
 }
 
-const float* Workspace::fill(Stream& stream, const npy::Array& array, int parts) try {
+const float* Workspace::fill(Stream& stream, const npy::Array& array, int parts, float gain) try {
   check_fits(array, parts * sizeof(float), *device_);
   std::vector<float> values = array.finite_values();
+  for (float& value : values) value *= gain;
   if (parts == 2 && !array.is_complex()) {
     values.resize(2 * array.count());
     for (std::size_t n = array.count(); n-- > 1;) values[2 * n] = std::exchange(values[n], 0.0F);

@@ -22,8 +22,8 @@ class Workspace {
 
   /// Holds the values. For set-up, as is the next: they wait.
   [[nodiscard]] const float* fill(Stream& stream, std::span<const float> values);
-  /// Holds finite coefficients, as floats of `parts` each.
-  [[nodiscard]] const float* fill(Stream& stream, const npy::Array& array, int parts);
+  /// Holds finite coefficients, times `gain`, as floats of `parts` each.
+  [[nodiscard]] const float* fill(Stream& stream, const npy::Array& array, int parts, float gain);
 
  private:
   std::byte* reserve_bytes(Stream& stream, std::size_t bytes);

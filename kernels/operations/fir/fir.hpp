@@ -5,7 +5,12 @@
 
 namespace cudachunk::kernels {
 
-/// `taps` has one row for all channels, or one for each.
-[[nodiscard]] std::unique_ptr<Operation> make_fir(npy::Array taps, std::size_t decimation);
+struct FirOptions {
+  npy::Array taps;  ///< One row or column for all channels, or a row for each.
+  double rate;      ///< That the taps were recorded at; 0 if they do not say.
+  std::size_t decimation;
+};
+
+[[nodiscard]] std::unique_ptr<Operation> make_fir(FirOptions options);
 
 }  // namespace cudachunk::kernels

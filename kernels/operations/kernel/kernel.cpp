@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "kernels/operations/kernel/chunk.hpp"
+#include "kernels/runtime/log.hpp"
 
 namespace cudachunk::kernels {
 namespace {
@@ -75,7 +76,7 @@ class OwnKernel final : public Operation {
     }
     const jit::Binary binary =
         setup.compile(custom_source(options_.kernel, device.identity().architecture));
-    if (!binary.warnings.empty()) setup.warn(binary.warnings);
+    if (!binary.warnings.empty()) warn_user(binary.warnings);
     setup.stream.finish();
     module_ = device.load(binary.image, binary.entries, options_.shared_bytes);
   }

@@ -24,6 +24,10 @@ constexpr std::array<const char*, kSampleTypes.size()> kTypeNames{
     "Complex<short>",
     "Complex<signed char>",
     "Complex<unsigned char>",
+    "Complex<double>",
+    "Complex<int>",
+    "Complex<unsigned short>",
+    "Complex<unsigned>",
 };
 
 std::string name_of(SampleType type) { return kTypeNames.at(static_cast<std::size_t>(type)); }

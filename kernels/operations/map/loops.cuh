@@ -66,6 +66,10 @@ template <>
 struct Packet<2> {
   std::uint16_t word;
 };
+template <>
+struct Packet<1> {
+  std::uint8_t word;
+};
 
 template <class Map, int N = 0>
 __device__ __forceinline__ void load_packets(const Region& region, std::size_t at, Packet<16>* to) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "kernels/expression/fractions.hpp"
 #include "kernels/operations/map/regions.hpp"
 #include "kernels/runtime/log.hpp"
 
@@ -13,6 +14,14 @@ using expression::Op;
 // float32 holds every value of 16 bits, and its own.
 bool needs_float64(const Encoding& encoding) {
   return encoding.bytes > (encoding.kind == Encoding::Kind::kFloat ? 4 : 2);
+}
+
+// Masks and dark frames are often whole numbers in a float type. A huge array is not read again.
+bool is_whole(const npy::Array& array) {
+  constexpr std::size_t kMostRead = std::size_t{1} << 24;
+  return array.has_integers() ||
+         (array.count() <= kMostRead &&
+          std::ranges::none_of(array.values<float>(), [](float x) { return x > std::floor(x); }));
 }
 
 [[noreturn]] void refuse_shape(const NamedArray& named, const Layout& item) {
@@ -63,7 +72,8 @@ std::optional<SampleType> Map::output_type() const {
                     " cannot hold. Use real, imag, abs, norm or arg, or a complex type."};
   }
   if (type || complex == scope_.inputs.front().complex) return type;
-  return complex ? SampleType::kComplex64 : SampleType::kFloat32;
+  if (complex) return SampleType::kComplex64;
+  return plan_.inputs.front().bytes == 8 ? SampleType::kFloat64 : SampleType::kFloat32;
 }
 
 std::vector<Broadcast> Map::broadcasts_to(const Layout& item) const {
@@ -94,6 +104,22 @@ void Map::prepare(const Setup& setup) {
   }
   compiled_ = std::make_unique<CompiledMap>(plan_, std::move(blocks), *setup.device, setup.compile);
   compiled_->set_params(params_ = options_.params());
+  warn_of_rounding(setup.output);
+}
+
+// Audio and video are meant to stay integers, but a tensor often is not.
+void Map::warn_of_rounding(const Layout& output) {
+  if (warned_ || options_.type || output.media != Media::kTensor || !output.encoding.is_integer())
+    return;
+  warned_ = makes_fractions(plan_.program, params_, [&](const expression::Instruction& step) {
+    return step.op == Op::kInput ? plan_.inputs.at(step.source).is_integer()
+                                 : is_whole(options_.arrays.at(step.source).array);
+  });
+  if (!warned_) return;
+  const std::string kept = info(output.type.value_or(SampleType::kUint8)).name;
+  warn_user("expr makes fractions, which are rounded, because the result keeps the input's type " +
+            kept + ". Set type=" + (output.is_complex() ? "complex64" : "float32") +
+            " to keep them, or type=" + kept + " to say that rounding is meant.");
 }
 
 void Map::enqueue(Stream& stream, const Chunk& chunk) {

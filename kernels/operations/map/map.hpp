@@ -45,6 +45,7 @@ class Map final : public Operation {
 
   [[nodiscard]] std::optional<SampleType> output_type() const;
   [[nodiscard]] std::vector<Broadcast> broadcasts_to(const Layout& item) const;
+  void warn_of_rounding(const Layout& output);
 
   MapOptions options_;
   expression::Scope scope_;
@@ -53,6 +54,7 @@ class Map final : public Operation {
   std::vector<Uploaded> uploaded_;
   std::vector<double> params_;  // Those that `compiled_` has.
   std::unique_ptr<CompiledMap> compiled_;
+  bool warned_ = false;
 };
 
 }  // namespace cudachunk::kernels

@@ -39,14 +39,16 @@ std::unique_ptr<Product> make_product(const ProductShape& shape,
 class Matmul final : public Operation {
  public:
   Matmul(npy::Array matrix, Precision precision)
-      : matrix_{std::move(matrix)},
-        shape_{.inner = matrix_.shape().front(),
-               .columns = matrix_.count() / matrix_.shape().front(),
-               .precision = precision} {}
+      : matrix_{std::move(matrix)}, shape_{.precision = precision} {}
 
   Plan plan(const Layout& input) override {
     Shape dims = input.tensor_shape();
     const std::size_t last = dims.empty() ? 1 : dims.back();
+    // A single row that fits no other way is a vector, as a list or a line of text gives it.
+    const bool is_vector =
+        matrix_.shape().size() == 1 || (last != 1 && matrix_.shape() == Shape{1, last});
+    shape_.inner = is_vector ? matrix_.count() : matrix_.shape().front();
+    shape_.columns = matrix_.count() / shape_.inner;
     if (last != shape_.inner) {
       throw InputError{"The matrix has the shape " + to_string(matrix_.shape()) +
                        ", but the last axis of each " + input.name + " has " +
@@ -55,7 +57,7 @@ class Matmul final : public Operation {
                                                             : "check dims on cudaupload.")};
     }
     if (!dims.empty()) dims.pop_back();
-    if (matrix_.shape().size() == 2) dims.push_back(shape_.columns);
+    if (!is_vector) dims.push_back(shape_.columns);
     shape_.parts = matrix_.is_complex() ? 2 : input.encoding.parts;
     const SampleType type = shape_.parts == 2 ? SampleType::kComplex64 : SampleType::kFloat32;
     return {.output = Layout::dense(type, dims, input.media)};
@@ -65,7 +67,7 @@ class Matmul final : public Operation {
     setup.stream.finish();
     matrix_space_ = Workspace{setup.device};
     converted_ = Workspace{setup.device};
-    device_matrix_ = matrix_space_.fill(setup.stream, matrix_, shape_.parts);
+    device_matrix_ = matrix_space_.fill(setup.stream, matrix_, shape_.parts, setup.audio_gain());
     product_ = make_product(shape_, setup.device);
     load_jobs<Gathering>(setup.stream);
   }

@@ -3,7 +3,9 @@
 
 namespace cudachunk::kernels::cuda {
 
-template int for_each(CUstream_st*, std::size_t, const Accumulation&);
-template int for_each(CUstream_st*, std::size_t, const Fold&);
+template int for_each(CUstream_st*, std::size_t, const Accumulation<double>&);
+template int for_each(CUstream_st*, std::size_t, const Accumulation<Exact>&);
+template int for_each(CUstream_st*, std::size_t, const Fold<double>&);
+template int for_each(CUstream_st*, std::size_t, const Fold<Exact>&);
 
 }  // namespace cudachunk::kernels::cuda

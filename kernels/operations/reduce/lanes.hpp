@@ -1,10 +1,13 @@
 // Reducing groups of items in an order that no cut of the input changes.
 //
-// Item j of a group goes to lane j % lanes. Each lane takes its items in order, in float64, and a
-// fixed tree then folds the lanes. The totals lie as [group][lane][column].
+// Item j of a group goes to lane j % lanes. Each lane takes its items in order, and a fixed tree
+// then folds the lanes. The totals lie as [group][lane][column]. Each is a double, or an Exact for
+// the sums and extremes of integers.
 #pragma once
 
+#include <atomic>
 #include <limits>
+#include <type_traits>
 
 #include "kernels/operations/items.hpp"
 
@@ -12,17 +15,25 @@ namespace cudachunk::kernels {
 
 enum class Reduction : std::uint8_t { kSum, kMean, kMin, kMax, kRms };
 
+/// It holds the sum of any number of 64-bit integers that a run can have.
+__extension__ using Exact = __int128;
+
 struct Lanes {
-  [[nodiscard]] CUDACHUNK_SHARED double identity() const {
-    constexpr double kInfinity = std::numeric_limits<double>::infinity();
-    if (reduction == Reduction::kMin) return kInfinity;
-    return reduction == Reduction::kMax ? -kInfinity : 0;
+  template <class Total>
+  [[nodiscard]] CUDACHUNK_SHARED Total identity() const {
+    Total beyond = static_cast<Total>(Exact{1} << 64);
+    if constexpr (std::is_same_v<Total, double>) beyond = std::numeric_limits<double>::infinity();
+    if (reduction == Reduction::kMin) return beyond;
+    return reduction == Reduction::kMax ? -beyond : 0;
   }
 
   /// As in NumPy, NaN wins.
-  [[nodiscard]] CUDACHUNK_SHARED double combine(double total, double x) const {
-    if (reduction == Reduction::kMin) return x < total || std::isnan(x) ? x : total;
-    if (reduction == Reduction::kMax) return x > total || std::isnan(x) ? x : total;
+  template <class Total>
+  [[nodiscard]] CUDACHUNK_SHARED Total combine(Total total, Total x) const {
+    bool is_nan = false;
+    if constexpr (std::is_same_v<Total, double>) is_nan = std::isnan(x);
+    if (reduction == Reduction::kMin) return x < total || is_nan ? x : total;
+    if (reduction == Reduction::kMax) return x > total || is_nan ? x : total;
     return total + x;
   }
 
@@ -30,10 +41,10 @@ struct Lanes {
   std::uint64_t group = 1;  ///< Items in one.
   std::size_t lanes = 1;    ///< A power of two.
   std::size_t columns = 1;  ///< Numbers in one output item.
-  double* totals = nullptr;
 };
 
 /// One index is one total of the groups that the chunk touches.
+template <class Total>
 struct Accumulation : Lanes {
   CUDACHUNK_SHARED void operator()(std::size_t index) const {
     const std::size_t column = index % columns;
@@ -46,50 +57,84 @@ struct Accumulation : Lanes {
     // Places count from the start of the chunk's first group.
     const bool resumed = start < begun;
     const std::uint64_t end = start + group < begun + in.count ? start + group : begun + in.count;
-    double total = resumed ? carried[index] : identity();
+    Total total = resumed ? carried[index] : identity<Total>();
     for (std::uint64_t place = resumed ? begun + ((lane - begun) & (lanes - 1)) : start + lane;
          place < end; place += lanes) {
-      auto x = in.value<double>(place - begun, channel, part);
-      if (reduction == Reduction::kRms) {
-        const auto y = in.value<double>(place - begun, channel, 1);
-        x = x * x + y * y;
-      }
-      total = combine(total, x);
+      total = combine(total, term(place - begun, channel, part));
     }
     totals[index] = total;
   }
 
+  [[nodiscard]] CUDACHUNK_SHARED Total term(std::size_t item, std::size_t channel, int part) const {
+    if constexpr (std::is_same_v<Total, Exact>) {
+      if (in.encoding.bytes < 8) return in.value<std::int64_t>(item, channel, part);
+      const auto word = load<std::uint64_t>(in.at(item, channel));
+      if (in.encoding.kind == Encoding::Kind::kSigned) return static_cast<std::int64_t>(word);
+      return word;
+    } else {
+      const auto x = in.value<double>(item, channel, part);
+      if (reduction != Reduction::kRms) return x;
+      const auto y = in.value<double>(item, channel, 1);
+      return x * x + y * y;
+    }
+  }
+
+  Total* totals = nullptr;
   Items in;
-  std::uint64_t begun = 0;          ///< Items of the first group that came before the chunk.
-  const double* carried = nullptr;  ///< Their totals.
+  std::uint64_t begun = 0;         ///< Items of the first group that came before the chunk.
+  const Total* carried = nullptr;  ///< Their totals.
 };
 
 /// Folds the first `from` lanes of whole groups into the first `to`. One index is one of those
 /// totals. Down to one lane, it writes the result instead.
+template <class Total>
 struct Fold : Lanes {
   CUDACHUNK_SHARED void operator()(std::size_t index) const {
     const std::size_t row = to * columns;
-    double* first = totals + index / row * lanes * columns + index % row;
-    double total = *first;
+    Total* first = totals + index / row * lanes * columns + index % row;
+    Total total = *first;
     for (std::size_t k = 1; k < from / to; ++k) total = combine(total, first[k * row]);
     if (to != 1) {
       *first = total;
-      return;
-    }
-    if (reduction == Reduction::kMean || reduction == Reduction::kRms)
-      total /= static_cast<double>(group);
-    if (reduction == Reduction::kRms) total = std::sqrt(total);
-    if (wide) {
-      reinterpret_cast<double*>(out)[index] = total;
     } else {
-      reinterpret_cast<float*>(out)[index] = static_cast<float>(total);
+      write(out + index * output.bytes, total);
     }
   }
 
+  CUDACHUNK_SHARED void write(std::uint8_t* place, double total) const {
+    if (reduction == Reduction::kMean || reduction == Reduction::kRms)
+      total /= static_cast<double>(group);
+    encode(output, place, reduction == Reduction::kRms ? std::sqrt(total) : total);
+  }
+
+  CUDACHUNK_SHARED void write(std::uint8_t* place, Exact total) const {
+    bool kept = false;
+    if (output.is_integer() && output.bytes == 8) {
+      const Exact low = output.kind == Encoding::Kind::kSigned ? -(Exact{1} << 63) : 0;
+      const Exact high = low + (Exact{1} << 64) - 1;
+      kept = low <= total && total <= high;
+      const Exact nearest = total < low ? low : high;
+      store(place, static_cast<std::uint64_t>(kept ? total : nearest));
+    } else {
+      const auto near = static_cast<double>(total);
+      encode(output, place, near);
+      kept = decode<double>(output, place) == near && static_cast<Exact>(near) == total;
+    }
+    if (kept) return;
+#ifdef __CUDA_ARCH__
+    *inexact = 1;
+#else
+    std::atomic_ref{* inexact} = 1;
+#endif
+  }
+
+  Total* totals = nullptr;
   std::size_t from = 1;
   std::size_t to = 1;
   std::uint8_t* out = nullptr;
-  bool wide = false;  ///< The result is float64.
+  Encoding output;
+  /// Set if the output cannot hold an Exact. It lies in pinned memory, where the host may look.
+  int* inexact = nullptr;
 };
 
 }  // namespace cudachunk::kernels

@@ -36,10 +36,13 @@ struct ScaleInteger {
   double factor;
 };
 
-struct ScaleCentredByte {
-  using Value = std::uint8_t;
-  CUDACHUNK_SHARED Value operator()(Value x) const {
-    return round_to<Value>((x - 127.5) * factor + 127.5);
+/// Unsigned I/Q.
+template <std::unsigned_integral T>
+struct ScaleCentred {
+  using Value = T;
+  CUDACHUNK_SHARED T operator()(T x) const {
+    constexpr double kCentre = std::numeric_limits<T>::max() / 2.0;
+    return round_to<T>((x - kCentre) * factor + kCentre);
   }
   double factor;
 };
@@ -84,6 +87,7 @@ auto with_scale_function(SampleType type, double factor, Use use) {
     case SampleType::kCint16:
       return use(ScaleInteger<std::int16_t>{factor});
     case SampleType::kInt32:
+    case SampleType::kCint32:
       return use(ScaleInteger<std::int32_t>{factor});
     case SampleType::kInt64:
       return whole ? use(ScaleExactly<std::int64_t>{factor})
@@ -98,12 +102,17 @@ auto with_scale_function(SampleType type, double factor, Use use) {
       return whole ? use(ScaleExactly<std::uint64_t>{factor})
                    : use(ScaleInteger<std::uint64_t>{factor});
     case SampleType::kCuint8:
-      return use(ScaleCentredByte{factor});
+      return use(ScaleCentred<std::uint8_t>{factor});
+    case SampleType::kCuint16:
+      return use(ScaleCentred<std::uint16_t>{factor});
+    case SampleType::kCuint32:
+      return use(ScaleCentred<std::uint32_t>{factor});
     case SampleType::kFloat16:
       return use(ScaleHalf<Float16>{single});
     case SampleType::kBfloat16:
       return use(ScaleHalf<Bfloat16>{single});
     case SampleType::kFloat64:
+    case SampleType::kComplex128:
       return use(ScaleFloat<double>{factor});
     case SampleType::kFloat32:
     case SampleType::kComplex64:

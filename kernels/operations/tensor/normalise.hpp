@@ -25,6 +25,7 @@ struct Normalisation {
   unsigned height = 0;
   unsigned pixel_stride = 0;  ///< In bytes.
   bool wide = false;          ///< The input has 16 bits.
+  bool big_endian = false;
   float scale = 1;
 
   std::uint8_t* to = nullptr;  ///< Aligned for the output's samples.
@@ -42,7 +43,8 @@ CUDACHUNK_SHARED void normalise_pixel(const Normalisation& job, std::size_t row,
   for (unsigned index = 0; index < Normalisation::kMostChannels && index < job.channels; ++index) {
     const Normalisation::Channel& channel = job.channel[index];
     const std::uint8_t* from = channel.from + row * channel.row_stride + column * job.pixel_stride;
-    const float x = job.wide ? load<std::uint16_t>(from) : *from;
+    const unsigned stored = job.wide ? load<std::uint16_t>(from) : *from;
+    const auto x = static_cast<float>(job.big_endian ? reversed(stored, 2) : stored);
     std::array<std::uint8_t, sizeof(std::uint64_t)> word{};
     encode(output, word.data(), (x * job.scale - channel.mean) / channel.deviation);
     const std::size_t place = job.channels_first

@@ -4,6 +4,7 @@
 
 #include "config.hpp"
 #include "kernels/operations/tensor/normalise.hpp"
+#include "kernels/runtime/log.hpp"
 
 namespace cudachunk::kernels {
 namespace {
@@ -23,19 +24,22 @@ class Tensor final : public Operation {
 
   Plan plan(const Layout& input) override {
     const Layout& plane = input.planes.front();
+    is_gray_ = input.samples() == plane.rows() * plane.shape[1];
     job_ = {.channels = channels_of(input),
             .width = static_cast<unsigned>(plane.shape[1]),
             .height = static_cast<unsigned>(plane.rows()),
             .pixel_stride = static_cast<unsigned>(plane.strides[1]),
             .wide = input.encoding.bytes == 2,
+            .big_endian = input.encoding.big_endian,
             .scale = options_.scale,
             .output = encoding_of(options_.type),
             .channels_first = options_.channels_first};
     if (job_.scale == 0) {
-      const bool is_float =
-          job_.output.kind == Encoding::Kind::kFloat || job_.output.kind == Encoding::Kind::kBfloat;
-      const float white = job_.wide ? 65535.0F : 255.0F;
-      job_.scale = is_float ? 1 / white : 1;
+      job_.scale = automatic_scale();
+    } else if (job_.wide && options_.expects_bytes()) {
+      warn_user("scale is set as for 8 bits, but " + input.pixel_format +
+                " has 16, in which white is 65535. Leave scale unset, or put videoconvert before "
+                "cudaupload.");
     }
     set_each("mean", options_.means, &Normalisation::Channel::mean);
     set_each("std", options_.deviations, &Normalisation::Channel::deviation);
@@ -61,6 +65,12 @@ class Tensor final : public Operation {
         channel.row_stride = plane.row_stride();
       }
     }
+    if (is_gray_) {
+      for (Normalisation::Channel& channel : job.channel) {
+        channel.from = job.channel.front().from;
+        channel.row_stride = job.channel.front().row_stride;
+      }
+    }
     Kernel kernel{.host = [job] { normalise_on_host(job); }};
     if constexpr (CUDACHUNK_HAVE_CUDA) {
       kernel.cuda = [&](CUstream_st* handle) { return cuda::normalise(handle, job); };
@@ -69,6 +79,12 @@ class Tensor final : public Operation {
   }
 
  private:
+  [[nodiscard]] float automatic_scale() const {
+    const float white = job_.wide ? 65535.0F : 255.0F;
+    if (options_.type == SampleType::kUint8) return 255 / white;
+    return job_.output.is_integer() ? 1 : 1 / white;
+  }
+
   [[nodiscard]] unsigned channels_of(const Layout& input) const {
     int present = 0;
     for (const Layout& plane : input.planes)
@@ -77,11 +93,12 @@ class Tensor final : public Operation {
         static_cast<int>(std::max(options_.means.size(), options_.deviations.size()));
     const int automatic = listed > 1 ? listed : present;
     const int count = options_.channels != 0 ? options_.channels : automatic;
-    if (count != present && (count != 3 || present != 4)) {
+    if (count != present && count != 3) {
       throw UserError{std::string{options_.channels != 0 ? "channels" : "mean or std"} +
                       " asks for " + std::to_string(count) + " channels, but " +
                       input.pixel_format + " has " + std::to_string(present) +
-                      ". Only alpha can be left out; for anything else, convert the frames first."};
+                      ". Only alpha can be left out, and gray repeated three times; for anything "
+                      "else, convert the frames first."};
     }
     return count;
   }
@@ -98,9 +115,17 @@ class Tensor final : public Operation {
 
   TensorOptions options_;
   Normalisation job_;  // Without its addresses.
+  bool is_gray_ = false;
 };
 
 }  // namespace
+
+bool TensorOptions::expects_bytes() const {
+  if (type == SampleType::kUint8) return scale == 0 || scale == 1;
+  // White goes to 1 or to 2, with the factor rounded as people write it.
+  const auto takes_255_to = [&](float white) { return std::abs(scale * 255 / white - 1) < 0.03F; };
+  return !encoding_of(type).is_integer() && (takes_255_to(1) || takes_255_to(2));
+}
 
 std::unique_ptr<Operation> make_tensor(TensorOptions options) {
   return std::make_unique<Tensor>(std::move(options));

@@ -5,9 +5,12 @@
 namespace cudachunk::kernels {
 
 struct TensorOptions {
+  /// Whether `type` and `scale` are those that suit frames of 8 bits.
+  [[nodiscard]] bool expects_bytes() const;
+
   SampleType type;  ///< A real one.
   bool channels_first;
-  float scale;               ///< 0 maps white to 1 for float types, and is 1 for integers.
+  float scale;               ///< 0 maps white to 1 for floats and to 255 for uint8, and else is 1.
   std::vector<float> means;  ///< None, one for all channels, or one for each; as is the next.
   std::vector<float> deviations;
   int channels;  ///< 0 is as many as those list, else all of the frame's.

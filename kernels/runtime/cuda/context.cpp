@@ -2,6 +2,7 @@
 
 #include <cuda.h>
 #include <dlfcn.h>
+#include <pthread.h>
 
 #include <atomic>
 #include <cstdlib>
@@ -21,6 +22,9 @@ struct Driver {
   decltype(&cuCtxPushCurrent) push =
       driver_function<decltype(cuCtxPushCurrent)>("cuCtxPushCurrent_v2");
   decltype(&cuCtxPopCurrent) pop = driver_function<decltype(cuCtxPopCurrent)>("cuCtxPopCurrent_v2");
+  decltype(&cuThreadExchangeStreamCaptureMode) exchange_mode =
+      driver_function<decltype(cuThreadExchangeStreamCaptureMode)>(
+          "cuThreadExchangeStreamCaptureMode");
 };
 
 const Driver& driver() {
@@ -38,6 +42,7 @@ void* driver_symbol(const char* name) {
 }
 
 CUctx_st* retain_primary_context(int index) {
+  const RelaxedCapture relaxed;
   CUdevice device{};
   CUcontext context{};
   // The driver and the runtime number their errors alike.
@@ -45,10 +50,17 @@ CUctx_st* retain_primary_context(int index) {
   check(static_cast<cudaError_t>(driver().retain(&context, device)), "open the GPU");
   // Registered after the runtime's own handler, so that it runs before it.
   static_cast<void>(std::atexit([] { exiting = true; }));
+  pthread_atfork(nullptr, nullptr, [] { exiting = true; });
   return context;
 }
 
 // NOLINTBEGIN(bugprone-exception-escape): whoever has a context has loaded the driver.
+void RelaxedCapture::exchange(int& mode) noexcept {
+  auto typed = static_cast<CUstreamCaptureMode>(mode);
+  driver().exchange_mode(&typed);
+  mode = typed;
+}
+
 // If the push fails, so does the call that follows, with a better message.
 ContextScope::ContextScope(CUctx_st* context) noexcept
     : pushed_{driver().push(context) == CUDA_SUCCESS} {}

@@ -26,10 +26,12 @@ class ContextScope : Immovable {
   ~ContextScope();
 
  private:
+  RelaxedCapture relaxed_;
   bool pushed_;
 };
 
-/// Once true, the runtime may be gone, and destructors leak instead of calling it.
+/// Once true, the runtime may be gone, and destructors leak instead of calling it. A forked child
+/// never has it.
 [[nodiscard]] bool process_is_exiting() noexcept;
 
 }  // namespace cudachunk

@@ -21,6 +21,27 @@ struct DownloadSettings {
   bool qos = false;
 };
 
+// What rawaudioparse and rawvideoparse call bytes without a type.
+CapsPtr parser_caps() {
+  return CapsPtr{gst_caps_from_string("audio/x-unaligned-raw; video/x-unaligned-raw")};
+}
+
+// A tensor can leave as those.
+CapsPtr across_parser(GstPadDirection direction, GstCaps* caps) {
+  CapsPtr parser = parser_caps();
+  CapsPtr tensors = to_device_caps(CapsPtr{gst_caps_new_empty_simple(kTensorMedia)}.get());
+  if (direction == GST_PAD_SRC) std::swap(parser, tensors);
+  return gst_caps_can_intersect(caps, tensors.get()) ? std::move(parser)
+                                                     : CapsPtr{gst_caps_new_empty()};
+}
+
+// Any caps would make such a parser ignore its properties.
+bool is_for_parser(GstEvent* event) {
+  GstCaps* caps = nullptr;
+  if (GST_EVENT_TYPE(event) == GST_EVENT_CAPS) gst_event_parse_caps(event, &caps);
+  return caps != nullptr && gst_caps_can_intersect(caps, parser_caps().get());
+}
+
 // The streaming thread only enqueues copies. The task waits for each and pushes it, so a sink
 // that blocks does not stop the stages upstream until `depth` chunks are waiting.
 class Download final : public DeviceStage, public Configurable<DownloadSettings> {
@@ -39,7 +60,7 @@ class Download final : public DeviceStage, public Configurable<DownloadSettings>
   }
   static CapsPtr src_caps() {
     return union_of(to_system_caps(sink_caps().get()), video_caps(kGlFeature, GlOutput::makes),
-                    foreign::frame_caps(has_plain_planes));
+                    foreign::frame_caps(has_plain_planes), parser_caps());
   }
 
   explicit Download(GstElement* element) : DeviceStage{element, Task::kOwn, Space::kPinned} {}
@@ -68,7 +89,8 @@ class Download final : public DeviceStage, public Configurable<DownloadSettings>
                                    {kChunkFeature, kGlFeature},
                                    {kCudaFeature, kGlFeature},
                                    {kSystemFeature, kGlFeature}},
-                                  direction, caps));
+                                  direction, caps),
+                    across_parser(direction, caps));
   }
 
   CapsPtr set_caps(GstCaps* caps) override {
@@ -117,6 +139,7 @@ class Download final : public DeviceStage, public Configurable<DownloadSettings>
   }
 
   bool send_event(EventPtr event) override {
+    if (is_for_parser(event.get())) return true;
     static_cast<void>(outbox_.wait_for_room(kMostItems));  // If flushing, discard() deals with it.
     outbox_.add({.event = std::move(event)});
     return true;

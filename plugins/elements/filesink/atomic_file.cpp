@@ -30,6 +30,13 @@ std::filesystem::path follow_links(std::filesystem::path path) {
   return path;
 }
 
+// As a single file that a container is given. Before Linux 5.8, only the rename tells.
+bool is_mount_point(const std::filesystem::path& path) {
+  struct statx status{};
+  return statx(AT_FDCWD, path.c_str(), 0, 0, &status) == 0 &&
+         (status.stx_attributes & STATX_ATTR_MOUNT_ROOT) != 0;
+}
+
 }  // namespace
 
 AtomicFile::AtomicFile(const std::string& location)
@@ -43,6 +50,13 @@ AtomicFile::AtomicFile(const std::string& location)
                     '"' + location +
                         "\" is no regular file, so it cannot be replaced as a whole. Write to "
                         "pipes and devices with filesink or fdsink."};
+  }
+  if (replaces && is_mount_point(target_)) {
+    throw FileError{
+        GST_RESOURCE_ERROR_OPEN_WRITE,
+        '"' + location +
+            "\" is a mount point, so it cannot be replaced as a whole. Mount its folder "
+            "instead, or write to it with filesink."};
   }
   if (replaces && access(location.c_str(), W_OK) != 0) refuse(errno);
 
@@ -105,6 +119,10 @@ void AtomicFile::write(std::span<const std::byte> bytes, std::uint64_t offset) {
   }
 }
 
+void AtomicFile::truncate(std::uint64_t size) {
+  if (ftruncate(file_.get(), static_cast<off_t>(size)) != 0) refuse(errno);
+}
+
 // The sync is where a network file system reports a full disk, and keeps a crash from leaving
 // the new name on an empty file.
 void AtomicFile::publish() {
@@ -115,8 +133,12 @@ void AtomicFile::publish() {
       refuse(errno);
     temporary_ = name;
   }
-  if (std::rename(temporary_.c_str(), target_.c_str()) != 0) refuse(errno);
-  temporary_.clear();
+  const std::filesystem::path whole = std::exchange(temporary_, {});
+  if (std::rename(whole.c_str(), target_.c_str()) == 0) return;
+  const std::string cause = g_strerror(errno);
+  throw FileError{GST_RESOURCE_ERROR_WRITE,
+                  "The file \"" + location_ + "\" cannot be replaced: " + cause +
+                      ". The whole result is kept as \"" + whole.string() + "\"."};
 }
 
 void AtomicFile::refuse(int cause) const {

@@ -17,6 +17,8 @@ class AtomicFile : Immovable {
   ~AtomicFile();
 
   void write(std::span<const std::byte> bytes, std::uint64_t offset);
+  void truncate(std::uint64_t size);
+  /// If only the last rename fails, the file stays under another name, which the error gives.
   void publish();
 
  private:

@@ -4,12 +4,14 @@
 #include <optional>
 
 #include "plugins/elements/filesink/atomic_file.hpp"
-#include "plugins/elements/filesink/error_watch.hpp"
 #include "plugins/elements/filesink/npy_array.hpp"
 #include "plugins/format/caps.hpp"
 #include "plugins/gobject/derived_type.hpp"
+#include "plugins/settings/home.hpp"
 #include "plugins/stream/ending.hpp"
+#include "plugins/stream/eos_cause.hpp"
 #include "plugins/stream/frame_times.hpp"
+#include "plugins/stream/negotiation.hpp"
 #include "plugins/stream/neighbours.hpp"
 #include "plugins/stream/shard.hpp"
 
@@ -50,7 +52,11 @@ std::string name_for(const std::string& location, const Shard& shard) {
                         " shards, which would all write \"" + location +
                         "\". Put %d in location, as in out-%d.npy."};
   }
-  return name;
+  return expand_home(name);
+}
+
+bool names_npy(const std::string& location) {
+  return g_str_has_suffix(StringPtr{g_ascii_strdown(location.c_str(), -1)}.get(), ".npy") != FALSE;
 }
 
 // All but the properties belongs to the streaming thread.
@@ -76,6 +82,7 @@ class FileSink : Immovable, public Configurable<FileSinkSettings> {
     klass->start = Type::call<&FileSink::start, FALSE>;
     klass->stop = Type::call<&FileSink::stop, FALSE>;
     klass->set_caps = Type::call<&FileSink::set_caps, FALSE>;
+    klass->query = Type::call<&FileSink::query, FALSE>;
     klass->event = Type::call<&FileSink::event, FALSE>;
     klass->wait_event = Type::call<&FileSink::wait_event, GST_FLOW_ERROR>;
     klass->render = Type::call<&FileSink::render, GST_FLOW_ERROR>;
@@ -118,12 +125,12 @@ class FileSink : Immovable, public Configurable<FileSinkSettings> {
   gboolean start() {
     location_ = settings().location;
     if (location_.empty()) throw SettingsError{"location is not set. Give it the file to write."};
-    is_npy_ =
-        g_str_has_suffix(StringPtr{g_ascii_strdown(location_.c_str(), -1)}.get(), ".npy") != FALSE;
+    is_npy_ = names_npy(location_);
+    offered_seeks_ = false;
     shard_ = {};
     origin_.reset();
     if (name_for(location_, {}) == name_for(location_, {.index = 1})) try_out();
-    watch_.emplace(GST_ELEMENT(base_));
+    eos_cause_.emplace(GST_ELEMENT(base_));
     return TRUE;
   }
 
@@ -132,7 +139,7 @@ class FileSink : Immovable, public Configurable<FileSinkSettings> {
 
   gboolean stop() {
     output_.reset();
-    watch_.reset();
+    eos_cause_.reset();
     caps_.reset();
     return TRUE;
   }
@@ -141,6 +148,23 @@ class FileSink : Immovable, public Configurable<FileSinkSettings> {
     if (is_npy_) static_cast<void>(NpyArray{caps, false});
     caps_.reset(gst_caps_ref(caps));
     caps_are_new_ = true;
+    return TRUE;
+  }
+
+  // Any thread.
+  gboolean query(GstQuery* query) {
+    const bool is_npy = names_npy(settings().location);
+    if (GST_QUERY_TYPE(query) == GST_QUERY_SEEKING) {
+      GstFormat format{};
+      gst_query_parse_seeking(query, &format, nullptr, nullptr, nullptr);
+      const bool seekable = !is_npy && (format == GST_FORMAT_BYTES || format == GST_FORMAT_DEFAULT);
+      if (seekable) offered_seeks_ = true;
+      gst_query_set_seeking(query, format, static_cast<gboolean>(seekable), 0, -1);
+      return TRUE;
+    }
+    if (!Type::parent_class()->query(base_, query)) return FALSE;
+    if (GST_QUERY_TYPE(query) == GST_QUERY_CAPS && is_npy)
+      narrow_answer(query, NpyArray::caps().get());
     return TRUE;
   }
 
@@ -160,14 +184,19 @@ class FileSink : Immovable, public Configurable<FileSinkSettings> {
     return handled;
   }
 
-  // A muxer goes back with a segment in bytes, to rewrite its header. Anything else is appended.
+  // A muxer goes back with a segment in bytes, to rewrite its header. One that has asked may also
+  // leave room for it. Anything else is appended.
   void follow(GstEvent* event) {
     const GstSegment* segment = nullptr;
     gst_event_parse_segment(event, &segment);
     const bool in_bytes = segment->format == GST_FORMAT_BYTES && !is_raw(caps_.get());
     const std::uint64_t size = output_ ? output_->size : 0;
     if (!origin_) origin_ = in_bytes ? segment->start - size : 0;
-    if (output_) output_->place = in_bytes ? std::min(segment->start - *origin_, size) : size;
+    if (in_bytes && offered_seeks_) {
+      output(false).place = segment->start;
+    } else if (output_) {
+      output_->place = in_bytes ? std::min(segment->start - *origin_, size) : size;
+    }
   }
 
   Output& output(bool batches) {
@@ -207,17 +236,28 @@ class FileSink : Immovable, public Configurable<FileSinkSettings> {
     return GST_FLOW_OK;
   }
 
+  void finish_array(Output& to, const NpyArray& array) const {
+    if (const std::uint64_t stray = to.size % array.item_bytes(); stray != 0) {
+      const std::string what =
+          std::to_string(stray) + " stray bytes, less than one " + array.item_name();
+      if (!eos_cause_ || !eos_cause_->is_application())
+        throw FormatError{"The input ended with " + what + "."};
+      warn_user("The application ended the input with " + what + ". They are left out.");
+      to.file.truncate(to.header_bytes + (to.size -= stray));
+    }
+    to.file.write(std::as_bytes(std::span<const char>{array.header(to.size)}), 0);
+  }
+
   // The base class posts EOS after this, so whoever sees that message finds the file.
   GstFlowReturn wait_event(GstEvent* event) {
     const GstFlowReturn flow = Type::parent_class()->wait_event(base_, event);
     if (flow != GST_FLOW_OK || GST_EVENT_TYPE(event) != GST_EVENT_EOS) return flow;
-    if (watch_ && watch_->saw_error()) {
+    if (eos_cause_ && eos_cause_->is_error()) {
       output_.reset();
       return GST_FLOW_ERROR;
     }
     Output& whole = output_ ? *output_ : output(false);
-    if (whole.array)
-      whole.file.write(std::as_bytes(std::span<const char>{whole.array->header(whole.size)}), 0);
+    if (whole.array) finish_array(whole, *whole.array);
     whole.file.publish();
     log_info("Published " + std::to_string(whole.size) + " bytes of data as " +
              name_for(location_, shard_));
@@ -232,8 +272,9 @@ class FileSink : Immovable, public Configurable<FileSinkSettings> {
   Shard shard_;
   CapsPtr caps_;
   bool caps_are_new_ = false;
-  std::optional<std::uint64_t> origin_;  // What segments in bytes call the start of the file.
-  std::optional<ErrorWatch> watch_;
+  std::optional<std::uint64_t> origin_;     // What segments in bytes call the start of the file.
+  std::atomic<bool> offered_seeks_{false};  // A muxer has asked, from any thread.
+  std::optional<EosCause> eos_cause_;
   std::unique_ptr<Output> output_;
 };
 

@@ -1,6 +1,1 @@
-plugin_sources += files(
-  'atomic_file.cpp',
-  'error_watch.cpp',
-  'filesink.cpp',
-  'npy_array.cpp',
-)
+plugin_sources += files('atomic_file.cpp', 'filesink.cpp', 'npy_array.cpp')

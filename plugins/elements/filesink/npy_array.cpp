@@ -3,6 +3,7 @@
 #include <functional>
 #include <numeric>
 
+#include "kernels/operations/common/byte_order.hpp"
 #include "plugins/format/caps.hpp"
 #include "plugins/format/layouts.hpp"
 #include "plugins/format/planes.hpp"
@@ -21,17 +22,27 @@ Format format_of(const GstCaps* caps) {
   return parse_format(caps);
 }
 
+// Empty unless the frames are one array of 8 or 16 bits. pack() puts their bytes in order.
+std::optional<SampleType> pixel_type(const GstVideoFormatInfo& format) {
+  const guint depth = format.depth[0];
+  if (!has_whole_samples(format) || (depth != 8 && depth != 16)) return std::nullopt;
+  GstVideoInfo video;
+  gst_video_info_set_format(&video, format.format, 4, 4);
+  if (!layout_of(video).has_shape()) return std::nullopt;
+  return depth == 8 ? SampleType::kUint8 : SampleType::kUint16;
+}
+
 SampleType type_of(const Format& format) {
-  const auto type = sample_type(format);
-  if (const auto* video = std::get_if<GstVideoInfo>(&format);
-      video != nullptr && (!type || !layout_of(format).has_shape())) {
+  if (const auto* video = std::get_if<GstVideoInfo>(&format)) {
+    if (const auto type = pixel_type(*video->finfo)) return *type;
     refuse("a " + unit_name(format), "Convert it to RGB or gray with videoconvert");
   }
+  const auto type = sample_type(format);
   if (!type || is_planar_audio(format))
     refuse("each " + unit_name(format) + " as it is",
            "Convert it to interleaved F32LE with audioconvert");
   if (*type == SampleType::kBfloat16 ||
-      (encoding_of(*type).parts == 2 && *type != SampleType::kComplex64)) {
+      (encoding_of(*type).parts == 2 && encoding_of(*type).is_integer())) {
     refuse(info(*type).name, std::string{"Put cudachunkmap expr=x type="} +
                                  (*type == SampleType::kBfloat16 ? "float32" : "complex64") +
                                  " before cudadownload");
@@ -47,6 +58,23 @@ NpyArray::NpyArray(const GstCaps* caps, bool batches)
   if (mono || (batches && is_framed(format_) && !needs_packing())) item_.erase(item_.begin());
 }
 
+CapsPtr NpyArray::caps() {
+  CapsPtr all =
+      video_caps(kSystemFeature, [](const auto& format) { return pixel_type(format).has_value(); });
+  guint count = 0;
+  const GstAudioFormat* formats = gst_audio_formats_raw(&count);
+  for (const GstAudioFormat format : std::span{formats, count}) {
+    if (!sample_type(GstAudioInfo{.finfo = gst_audio_format_get_info(format)})) continue;
+    gst_caps_append(all.get(), gst_caps_new_simple(kAudioMedia, "format", G_TYPE_STRING,
+                                                   gst_audio_format_to_string(format), "layout",
+                                                   G_TYPE_STRING, "interleaved", nullptr));
+  }
+  for (const char* media : {kTensorMedia, kNnstreamerMedia})
+    gst_caps_append(all.get(), gst_caps_new_empty_simple(media));
+  gst_caps_set_features_simple(all.get(), gst_caps_features_new_any());
+  return all;
+}
+
 std::size_t NpyArray::item_bytes() const {
   return std::accumulate(item_.begin(), item_.end(), info(type_).bytes, std::multiplies{});
 }
@@ -58,10 +86,6 @@ void NpyArray::check_followed_by(const NpyArray& other) const {
 }
 
 std::string NpyArray::header(std::uint64_t bytes) const {
-  if (bytes % item_bytes() != 0) {
-    throw FormatError{"The input ended with " + std::to_string(bytes % item_bytes()) +
-                      " stray bytes, less than one " + unit_name(format_) + "."};
-  }
   return npy::make_header(encoding_of(type_), bytes / item_bytes(), item_);
 }
 
@@ -81,6 +105,7 @@ std::vector<std::byte> NpyArray::pack(GstBuffer* frame) const {
       packed.insert(packed.end(), from, from + plane.row_bytes());
     }
   }
+  if (layout_of(format_).encoding.big_endian) kernels::swap_bytes(packed, 2);
   return packed;
 }
 

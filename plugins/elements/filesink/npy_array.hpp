@@ -15,11 +15,16 @@ class NpyArray {
   /// @throws FormatError, with the remedy, for what a .npy file cannot hold.
   NpyArray(const GstCaps* caps, bool batches);
 
+  /// The audio and video that it takes, and all tensors, in any memory.
+  [[nodiscard]] static CapsPtr caps();
+
   /// @throws FormatError unless data of `other` can follow ours.
   void check_followed_by(const NpyArray& other) const;
 
-  /// For `bytes` of data. Its length is always the same.
-  /// @throws FormatError unless they are whole items.
+  [[nodiscard]] std::size_t item_bytes() const;
+  [[nodiscard]] std::string item_name() const { return unit_name(format_); }
+
+  /// For the whole items in `bytes` of data. Its length is always the same.
   [[nodiscard]] std::string header(std::uint64_t bytes) const;
 
   /// Whether the buffers are video, whose rows pack() must first put together.
@@ -29,8 +34,6 @@ class NpyArray {
   [[nodiscard]] std::vector<std::byte> pack(GstBuffer* frame) const;
 
  private:
-  [[nodiscard]] std::size_t item_bytes() const;
-
   Format format_;
   SampleType type_;
   Shape item_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <shared_mutex>
 
+#include "kernels/formats/sigmf/metadata.hpp"
 #include "kernels/runtime/host/processors.hpp"
 #include "plugins/elements/filesrc/rank.hpp"
 #include "plugins/elements/filesrc/read_ahead.hpp"
@@ -10,6 +11,7 @@
 #include "plugins/format/format.hpp"
 #include "plugins/gobject/derived_type.hpp"
 #include "plugins/gobject/error.hpp"
+#include "plugins/settings/home.hpp"
 #include "plugins/stream/ending.hpp"
 #include "plugins/stream/shard.hpp"
 
@@ -23,15 +25,19 @@ struct FileSourceSettings {
   using Self = FileSourceSettings;
 
   static Properties<Self> properties() {
-    return {{"location", &Self::location, Mutability::kAtStart, "A raw or .npy file"},
+    return {{"location", &Self::location, Mutability::kAtStart, "A raw, .npy or SigMF file"},
+            {"offset", &Self::offset, Mutability::kAtStart,
+             "Bytes to skip, after which the file is raw whatever it looks like",
+             Range{-1, 0x1p63, "0 or more, or -1 to go by the file's header"}},
             {"shard", &Self::shard, Mutability::kAtStart,
              "K/N reads one of N runs of whole items, K from 0; auto takes both from Open MPI, "
-             "MPICH or Slurm"},
+             "MPICH, torchrun or Slurm"},
             {"threads", &Self::threads, Mutability::kAtStart, "Threads that read",
              Range{0, 64, "1 to 64, or 0 for one per processor, up to 16"}}};
   }
 
   std::string location;
+  std::int64_t offset = -1;
   std::string shard;
   int threads = 0;
 };
@@ -47,7 +53,7 @@ class FileSource : Immovable, public Configurable<FileSourceSettings> {
   static void set_up(GstBaseSrcClass* klass) {
     gst_element_class_set_static_metadata(
         GST_ELEMENT_CLASS(klass), "CUDA chunk file source", "Source/File",
-        "Reads raw and .npy files on many threads, straight into pinned memory",
+        "Reads raw, .npy and SigMF files on many threads, straight into pinned memory",
         "The gst-cudachunk authors");
     gst_element_class_add_pad_template(
         GST_ELEMENT_CLASS(klass),
@@ -85,7 +91,7 @@ class FileSource : Immovable, public Configurable<FileSourceSettings> {
   // All that lasts from the start to the stop. Queries may come at any time, so each call keeps it
   // alive.
   struct Reading {
-    explicit Reading(const std::string& location) : file{location} {}
+    explicit Reading(Contents contents) : file{std::move(contents)} {}
 
     InputFile file;
     std::size_t item = 1;
@@ -101,13 +107,51 @@ class FileSource : Immovable, public Configurable<FileSourceSettings> {
     return reading_;
   }
 
-  [[nodiscard]] Units ask_downstream(const InputFile& file) const {
+  [[nodiscard]] Contents find_contents(const std::string& path, std::int64_t offset) const {
+    if (offset >= 0) return Contents::raw(path, offset);
+    if (path.ends_with(sigmf::kMetaSuffix)) return Contents::sigmf(path);
+    return path.ends_with(sigmf::kDataSuffix) ? sigmf_data(path) : Contents::npy_or_unknown(path);
+  }
+
+  // It is a raw file too, so a type or caps that downstream sets win over the metadata.
+  [[nodiscard]] Contents sigmf_data(const std::string& path) const {
+    const auto cutting = ask_cutting(base_->srcpad, nullptr);
+    const auto asked = cutting ? parse_stored_type(cutting->type) : std::nullopt;
+    const CapsPtr wanted{gst_pad_peer_query_caps(base_->srcpad, nullptr)};
+    const bool takes_tensors =
+        gst_caps_is_any(wanted.get()) || mentions(wanted.get(), kTensorMedia);
+    if (!asked && takes_tensors && !is_raw(wanted.get())) return Contents::sigmf(path);
+
+    std::optional<Contents> contents;
+    try {
+      contents = Contents::sigmf(path);
+    } catch (const UserError& error) {
+      Contents raw = Contents::raw(path, 0);
+      warn_user(std::string{error.what()} + " So all of the data is read as raw.");
+      return raw;
+    }
+    const CapsPtr caps = contents->format.value_or(TensorFormat{}).to_caps();
+    const auto typed = ask_cutting(base_->srcpad, caps.get());
+    if ((!typed || typed->agrees) && gst_pad_peer_query_accept_caps(base_->srcpad, caps.get()))
+      return std::move(*contents);
+    if (asked && asked != contents->stored) {
+      warn_user("type=" + cutting->type + " is used, though the SigMF metadata says " +
+                (contents->stored.big_endian ? "big-endian " : "") +
+                info(contents->stored.type).name + ".");
+    }
+    contents->format.reset();
+    contents->stored = {};
+    return std::move(*contents);
+  }
+
+  [[nodiscard]] Units ask_downstream(const Contents& contents) const {
     Units units;
-    const auto cutting = ask_cutting(base_->srcpad);
+    const auto& own = contents.format;
+    const auto cutting = ask_cutting(base_->srcpad, own ? own->to_caps().get() : nullptr);
     if (cutting) units.chunk = cutting->chunk_bytes;
     const CapsPtr wanted{gst_pad_peer_query_caps(base_->srcpad, nullptr)};
-    if (const auto& own = file.format()) {
-      units.item = own->item_bytes();
+    if (own) {
+      units.item = cutting && cutting->agrees ? cutting->item_bytes : own->item_bytes();
     } else if (is_raw(wanted.get())) {
       const Format format = parse_format(wanted.get());
       units.item = unit_bytes(format);
@@ -148,18 +192,16 @@ class FileSource : Immovable, public Configurable<FileSourceSettings> {
   }
 
   gboolean start() {
-    const auto [location, shard, threads] = checked_settings();
-    if (location.empty()) throw SettingsError{"location is not set. Give it a raw or .npy file."};
+    const auto [location, offset, shard, threads] = checked_settings();
+    if (location.empty())
+      throw SettingsError{"location is not set. Give it a raw, .npy or SigMF file."};
     const Rank rank = Rank::parse(shard);
-    if (rank.may_be_alone) {
-      GST_ELEMENT_WARNING(
-          base_, LIBRARY, SETTINGS,
-          ("This reads only shard 0 of %u, but srun does not seem to have started the others.",
-           rank.count),
-          (nullptr));
-    }
-    const auto now = std::make_shared<Reading>(location);
-    const Units units = ask_downstream(now->file);
+    // gst-launch-1.0 prints only the details of such a message.
+    if (const char* origin = rank.origin.c_str(); *origin != '\0')
+      GST_ELEMENT_INFO(base_, RESOURCE, SETTINGS, ("%s", origin), ("%s", origin));
+    if (!rank.doubt.empty()) warn_user(rank.doubt);
+    const auto now = std::make_shared<Reading>(find_contents(expand_home(location), offset));
+    const Units units = ask_downstream(now->file.contents());
     if (!units.item && rank.count > 1) {
       throw SettingsError{
           "shard=" + shard +
@@ -208,7 +250,7 @@ class FileSource : Immovable, public Configurable<FileSourceSettings> {
   gboolean negotiate() {
     const auto now = reading();
     if (!now) return FALSE;
-    if (const auto& format = now->file.format()) {
+    if (const auto& format = now->file.contents().format) {
       const CapsPtr caps = format->to_caps();
       const bool typed = gst_pad_peer_query_accept_caps(base_->srcpad, caps.get()) != FALSE;
       if (!typed && gst_pad_is_linked(base_->srcpad) && GST_PAD_IS_FLUSHING(base_->srcpad) == 0) {
@@ -242,11 +284,28 @@ class FileSource : Immovable, public Configurable<FileSourceSettings> {
       answer_local_rank(query, Rank::parse(settings().shard).local);
       return TRUE;
     }
+    if (asks_file_start(query)) return describe_start(query);
+    if (GST_QUERY_TYPE(query) == GST_QUERY_URI) {
+      const StringPtr uri{gst_filename_to_uri(expand_home(settings().location).c_str(), nullptr)};
+      gst_query_set_uri(query, uri.get());
+      return uri != nullptr;
+    }
     if (GST_QUERY_TYPE(query) != GST_QUERY_SCHEDULING)
       return Type::parent_class()->query(base_, query);
     // Reading ahead needs the order to be ours.
     gst_query_set_scheduling(query, GST_SCHEDULING_FLAG_SEEKABLE, 1, -1, 0);
     gst_query_add_scheduling_mode(query, GST_PAD_MODE_PUSH);
+    return TRUE;
+  }
+
+  gboolean describe_start(GstQuery* query) const {
+    const auto now = reading();
+    if (!now) return FALSE;
+    const Contents& contents = now->file.contents();
+    const bool lacks_head = contents.is_unknown && now->size != contents.file.size();
+    answer_file_start(query, {.is_raw = !contents.is_unknown,
+                              .head = contents.file.head(lacks_head ? kHeadBytes : 0),
+                              .size = contents.file.size()});
     return TRUE;
   }
 

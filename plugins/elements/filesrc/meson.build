@@ -1,1 +1,8 @@
-plugin_sources += files('filesrc.cpp', 'input_file.cpp', 'rank.cpp', 'read_ahead.cpp')
+plugin_sources += files(
+  'contents.cpp',
+  'filesrc.cpp',
+  'input_file.cpp',
+  'rank.cpp',
+  'read_ahead.cpp',
+  'seekable_file.cpp',
+)

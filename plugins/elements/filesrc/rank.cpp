@@ -18,13 +18,18 @@ struct Launcher {
   const char* local;
 };
 
-// Slurm comes last, because mpirun inside an allocation inherits its variables.
+constexpr Launcher kTorchrun{"RANK", "WORLD_SIZE", "LOCAL_RANK"};
+
+// The innermost launcher comes first: mpirun and torchrun inherit the variables of an allocation.
 constexpr auto kLaunchers = std::to_array<Launcher>({
     {"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_LOCAL_RANK"},
     {"PMI_RANK", "PMI_SIZE", "MPI_LOCALRANKID"},
+    kTorchrun,
     {"SLURM_PROCID", "SLURM_STEP_NUM_TASKS", "SLURM_LOCALID"},
     {"SLURM_PROCID", "SLURM_NTASKS", "SLURM_LOCALID"},
 });
+
+bool is_set(const char* variable) { return g_getenv(variable) != nullptr; }
 
 std::optional<unsigned> number_in(std::string_view text) {
   text = trim(text, kBlanks);
@@ -40,24 +45,44 @@ std::optional<Rank> rank_of(std::string_view index_text, std::string_view count_
   return Rank{*index, *count, *index};
 }
 
-Rank from_environment() {
-  for (const Launcher& launcher : kLaunchers) {
-    const char* index = g_getenv(launcher.index);
-    const char* count = g_getenv(launcher.count);
-    if (index == nullptr || count == nullptr) continue;
-    auto rank = rank_of(index, count);
-    if (!rank) {
-      throw SettingsError{std::string{"shard=auto found "} + launcher.index + '=' + index +
-                          " and " + launcher.count + '=' + count +
-                          ", which is no rank. Set shard=K/N."};
-    }
-    const char* local =
-        g_getenv(g_getenv(launcher.local) != nullptr ? launcher.local : "SLURM_LOCALID");
-    if (local != nullptr) rank->local = number_in(local).value_or(rank->index);
-    rank->may_be_alone = &launcher == &kLaunchers.back() && rank->index == 0 && rank->count > 1;
-    return *rank;
+// A batch script, and the shell of srun --pty, are rank 0 of tasks that do not run the line.
+bool may_be_alone(const Launcher& launcher) {
+  const std::string_view count = launcher.count;
+  const bool by_slurm =
+      count.starts_with("SLURM") || (count == "PMI_SIZE" && !is_set(launcher.local));
+  return count == "SLURM_NTASKS" || (by_slurm && is_set("SLURM_PTY_PORT"));
+}
+
+std::optional<Rank> rank_from(const Launcher& launcher) {
+  const char* index = g_getenv(launcher.index);
+  const char* count = g_getenv(launcher.count);
+  if (index == nullptr || count == nullptr) return std::nullopt;
+  const std::string found =
+      std::string{launcher.index} + '=' + index + " and " + launcher.count + '=' + count;
+  auto rank = rank_of(index, count);
+  if (!rank)
+    throw SettingsError{"shard=auto found " + found + ", which is no rank. Set shard=K/N."};
+  const char* local = g_getenv(is_set(launcher.local) ? launcher.local : "SLURM_LOCALID");
+  if (local != nullptr) rank->local = number_in(local).value_or(rank->index);
+  const std::string shard =
+      "shard " + std::to_string(rank->index) + " of " + std::to_string(rank->count);
+  rank->origin = "shard=auto reads " + shard + ", from " + found + ".";
+  if (rank->index == 0 && rank->count > 1 && may_be_alone(launcher)) {
+    rank->doubt =
+        "This reads only " + shard + ", from " + found +
+        ", but srun does not seem to have started the others. Start the line with srun, or "
+        "leave shard unset to read it all.";
   }
-  return {};
+  return rank;
+}
+
+Rank from_environment() {
+  // Others set such plain names too, so only torchrun's own mark puts them ahead of MPI's.
+  if (auto rank = is_set("TORCHELASTIC_RUN_ID") ? rank_from(kTorchrun) : std::nullopt) return *rank;
+  for (const Launcher& launcher : kLaunchers) {
+    if (auto rank = rank_from(launcher)) return *rank;
+  }
+  return {.origin = "shard=auto reads the whole file, because no launcher has set a rank."};
 }
 
 }  // namespace

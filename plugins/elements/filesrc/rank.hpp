@@ -14,8 +14,8 @@ struct Rank {
   unsigned index = 0;
   unsigned count = 1;
   unsigned local = 0;  ///< Its number on this host.
-  bool may_be_alone =
-      false;  ///< It looks like a Slurm batch script, which is rank 0 of tasks never started.
+  std::string origin;  ///< For "auto": which shard it took, and why.
+  std::string doubt;   ///< Empty, or a warning that the other processes may never have started.
 };
 
 }  // namespace cudachunk

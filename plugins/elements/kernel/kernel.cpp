@@ -4,6 +4,7 @@
 #include "kernels/operations/kernel/kernel.hpp"
 #include "plugins/format/compute_caps.hpp"
 #include "plugins/settings/files.hpp"
+#include "plugins/settings/home.hpp"
 #include "plugins/settings/named_values.hpp"
 #include "plugins/stage/compute_element.hpp"
 
@@ -28,24 +29,14 @@ bool is_qualified_name(std::string_view text) {
   return expression::is_name(text);
 }
 
-// As editors on Windows save it.
-std::string as_utf8(std::string text) {
-  if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")) {
-    const StringPtr converted{
-        g_convert(text.data(), std::ssize(text), "UTF-8", "UTF-16", nullptr, nullptr, nullptr)};
-    if (converted) text = converted.get();
-  }
-  if (text.starts_with("\xef\xbb\xbf")) text.erase(0, 3);
-  return text;
-}
-
 jit::File read_source(const std::string& location) {
-  std::string text = as_utf8(read_file(location, "The kernel"));
+  const std::string path = expand_home(location);
+  std::string text = as_utf8(read_file(path, "The kernel"));
   if (text.find('\0') != std::string::npos) {
     throw SettingsError{"\"" + location +
                         "\" is not text. location takes CUDA source, not a compiled file."};
   }
-  return {location, std::move(text)};
+  return {path, std::move(text)};
 }
 
 // Empty if unset.

@@ -1,5 +1,6 @@
 #include "plugins/elements/map/map_settings.hpp"
 #include "plugins/settings/files.hpp"
+#include "plugins/settings/home.hpp"
 #include "plugins/settings/named_values.hpp"
 
 namespace cudachunk {
@@ -14,7 +15,7 @@ std::vector<kernels::NamedArray> open_arrays(const std::string& property) {
   std::vector<kernels::NamedArray> arrays;
   arrays.reserve(files.size());
   for (const auto& [name, path] : files)
-    arrays.push_back({name, open_array(path, "the array '" + name + "'")});
+    arrays.push_back({name, open_array(expand_home(path), "the array '" + name + "'")});
   return arrays;
 }
 

@@ -1,6 +1,6 @@
 #include "kernels/operations/matmul/matmul.hpp"
 #include "plugins/format/compute_caps.hpp"
-#include "plugins/settings/files.hpp"
+#include "plugins/settings/coefficients.hpp"
 #include "plugins/stage/compute_element.hpp"
 
 namespace cudachunk {
@@ -23,7 +23,8 @@ struct MatmulSettings : SeriesCaps {
         {{Precision::kFloat32, "float32", "Full float32"},
          {Precision::kTf32, "tf32", "Factors may be rounded to 11 bits, for tensor cores"}});
     return {{"matrix", &Self::matrix, Mutability::kAtStart,
-             "A .npy file of shape (inputs, outputs), as in x @ matrix"},
+             "A .npy or text file of shape (inputs, outputs), or rows such as \"1 0; 0 1\", as in "
+             "x @ matrix"},
             {"precision", &Self::precision, Mutability::kAtStart, "Of the products", precisions}};
   }
 
@@ -33,9 +34,8 @@ struct MatmulSettings : SeriesCaps {
 
   static std::unique_ptr<kernels::Operation> make_operation(const Configurable<Self>& element) {
     const Self now = element.checked_settings();
-    if (now.matrix.empty())
-      throw SettingsError{"matrix is not set. Give it a .npy file of shape (inputs, outputs)."};
-    return kernels::make_matmul(open_coefficients(now.matrix, "matrix"), now.precision);
+    return kernels::make_matmul(read_table("matrix", now.matrix, TextOf::kMatrix).array,
+                                now.precision);
   }
 
   std::string matrix;

@@ -24,16 +24,21 @@ struct ReduceSettings : SeriesCaps {
              reductions},
             {"items", &Self::items, Mutability::kAtStart,
              "Items in one group; a short last group counts",
-             Range{0, 0x1p48, "1 to 2^48, or 0 for the whole stream"}}};
+             Range{0, 0x1p48, "1 to 2^48, or 0 for the whole stream"}},
+            {"type", &Self::type, Mutability::kAtStart,
+             "The output's sample type; int64 keeps integer sums exact (unset = float32, or the "
+             "input's if that is wider or complex)"}};
   }
 
   static std::unique_ptr<kernels::Operation> make_operation(const Configurable<Self>& element) {
     const Self now = element.checked_settings();
-    return kernels::make_reduce(now.op, now.items != 0 ? now.items : kernels::Cadence::kWholeRun);
+    return kernels::make_reduce(now.op, now.items != 0 ? now.items : kernels::Cadence::kWholeRun,
+                                type_setting(now.type));
   }
 
   Reduction op = Reduction::kSum;
   std::uint64_t items = 0;
+  std::string type;
 };
 
 }  // namespace

@@ -2,7 +2,8 @@
 
 #include "kernels/operations/tensor/tensor.hpp"
 #include "plugins/format/layouts.hpp"
-#include "plugins/settings/number_list.hpp"
+#include "plugins/settings/coefficients.hpp"
+#include "plugins/settings/trim.hpp"
 #include "plugins/stage/compute_element.hpp"
 
 namespace cudachunk {
@@ -14,7 +15,11 @@ enum class AxisOrder : std::uint8_t { kNchw, kNhwc };
 
 bool is_rgb_or_gray(const GstVideoFormatInfo& format) {
   return (GST_VIDEO_FORMAT_INFO_IS_RGB(&format) || GST_VIDEO_FORMAT_INFO_IS_GRAY(&format)) &&
-         has_whole_samples(format) && sample_type(GstVideoInfo{.finfo = &format}).has_value();
+         has_whole_samples(format) && (format.depth[0] == 8 || format.depth[0] == 16);
+}
+
+CapsPtr frames_of(const VideoFilter& filter) {
+  return union_of(video_caps(kChunkFeature, filter), foreign::frame_caps(filter));
 }
 
 SampleType real_type(const std::string& text) {
@@ -25,17 +30,11 @@ SampleType real_type(const std::string& text) {
 }
 
 std::vector<float> per_channel(const std::string& property, const std::string& text) {
-  const auto numbers = parse_numbers(text);
-  const auto is_float = [](std::complex<double> x) {
-    return x.imag() == 0 && std::abs(x.real()) <= G_MAXFLOAT;
-  };
-  if (!numbers || numbers->size() > kMostChannels || !std::ranges::all_of(*numbers, is_float)) {
-    throw SettingsError{property + "=\"" + text +
-                        "\" is neither one number nor one for each channel, as 0.485,0.456,0.406."};
-  }
-  std::vector<float> values;
-  for (const auto number : *numbers) values.push_back(static_cast<float>(number.real()));
-  return values;
+  if (trim(text, " \t\r\n()[]").empty()) return {};
+  const npy::Array array = read_coefficients(property, text, TextOf::kList).array;
+  if (array.is_complex() || array.count() == 0 || array.count() > kMostChannels)
+    array.refuse("is neither one number nor one for each channel, as 0.485,0.456,0.406.");
+  return array.finite_values();
 }
 
 struct TensorSettings {
@@ -53,20 +52,28 @@ struct TensorSettings {
         {"layout", &Self::order, kAtStart, "Order of the tensor's axes", orders},
         {"type", &Self::type, kAtStart, "Sample type of the tensor, such as float16"},
         {"scale", &Self::scale, kAtStart,
-         "Multiplies each value first (0 = to 0..1 for float types, 1 for integers)",
+         "Multiplies each value first (0 = white to 1 for floats and to 255 for uint8, else 1)",
          Range{-G_MAXFLOAT, G_MAXFLOAT, "a finite float32"}},
         {"mean", &Self::mean, kAtStart,
          "Subtracted after scaling: one number, or one per channel, as 0.485,0.456,0.406"},
         {"std", &Self::deviation, kAtStart, "Divides last: one number, or one per channel"},
         {"channels", &Self::channels, kAtStart,
-         "3 drops alpha (0 = as many as mean or std list, else all of the frame's)",
+         "3 drops alpha, or repeats gray (0 = as many as mean or std list, else all of the "
+         "frame's)",
          Range{0, kMostChannels}},
         {"batch", &Self::batch, kAtStart, "Frames in one buffer", Range{1, 65536}},
     };
   }
 
-  static CapsPtr sink_caps() {
-    return union_of(video_caps(kChunkFeature, is_rgb_or_gray), foreign::frame_caps(is_rgb_or_gray));
+  static CapsPtr sink_caps() { return frames_of(is_rgb_or_gray); }
+  // A converter keeps all the bits of a deep clip if it may, which such settings would misread.
+  [[nodiscard]] CapsPtr preferred_caps() const {
+    const kernels::TensorOptions options{
+        .type = parse_sample_type(type).value_or(SampleType::kFloat32),
+        .scale = static_cast<float>(scale)};
+    if (!options.expects_bytes()) return nullptr;
+    return frames_of(
+        [](const auto& format) { return is_rgb_or_gray(format) && format.depth[0] == 8; });
   }
   static CapsPtr src_caps() {
     return to_device_caps(CapsPtr{gst_caps_new_empty_simple(kTensorMedia)}.get());

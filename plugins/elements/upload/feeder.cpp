@@ -35,7 +35,8 @@ Feeder::Feeder(UploadSettings settings, std::shared_ptr<Lane> lane, const Interr
       gatherer_{new_gatherer()} {}
 
 Gatherer Feeder::new_gatherer() const {
-  return {format_, settings_.chunk_bytes(format_), placement_.device->backend(), allocator()};
+  return {intake_.format, settings_.chunk_bytes(intake_.format), placement_.device->backend(),
+          allocator()};
 }
 
 Clock::duration Feeder::delay(const Format& format) const {
@@ -44,10 +45,11 @@ Clock::duration Feeder::delay(const Format& format) const {
 
 // The streaming thread
 
-void Feeder::set_format(const Format& format, std::shared_ptr<foreign::FrameWriter> frame_writer) {
+void Feeder::set_intake(const Intake& intake, std::shared_ptr<foreign::FrameWriter> frame_writer) {
   const std::scoped_lock lock{send_mutex_, mutex_};
-  format_ = format;
-  uploader_.set_frame_writer(std::move(frame_writer), std::get_if<GstVideoInfo>(&format_));
+  intake_ = intake;
+  uploader_.set_swapped_bytes(*lane_, intake.swapped_bytes);
+  uploader_.set_frame_writer(std::move(frame_writer), std::get_if<GstVideoInfo>(&intake_.format));
   start_afresh();
 }
 
@@ -60,7 +62,7 @@ void Feeder::start_afresh() {
 }
 
 GstFlowReturn Feeder::feed(BufferPtr buffer) {
-  if (is_gathered(format_) && gst_buffer_get_size(buffer.get()) != 0)
+  if (is_gathered(intake_.format) && gst_buffer_get_size(buffer.get()) != 0)
     return gather(std::move(buffer));
 
   const auto input = std::make_shared<Input>(std::move(buffer), placement_.device->backend());
@@ -70,7 +72,7 @@ GstFlowReturn Feeder::feed(BufferPtr buffer) {
     return flow == GST_FLOW_OK ? push_(metadata_of(input->buffer())) : flow;
   }
   GstFlowReturn flow = GST_FLOW_OK;
-  for (Cut& cut : cut_frame(*input, format_, settings_.chunk_bytes(format_)))
+  for (Cut& cut : cut_frame(*input, intake_, settings_.chunk_bytes(intake_.format)))
     flow = send(std::move(cut));
   return flow;
 }
@@ -102,14 +104,18 @@ GstFlowReturn Feeder::drain() {
   return send_all();
 }
 
-void Feeder::refuse_stray_bytes(const char* when) {
+std::string Feeder::stray_bytes() {
   const std::scoped_lock lock{mutex_};
   const std::size_t stray = gatherer_.bytes();
-  if (stray == 0 || gatherer_.has_unit()) return;
-  throw FormatError{std::string{when} + ' ' + std::to_string(stray) +
-                    (stray == 1 ? " stray byte" : " stray bytes") + ", less than one " +
-                    unit_name(format_) + " (" + std::to_string(unit_bytes(format_)) +
-                    " bytes). Check the input's length and type."};
+  if (stray == 0 || gatherer_.has_unit()) return "";
+  return std::to_string(stray) + (stray == 1 ? " stray byte" : " stray bytes") +
+         ", less than one " + unit_name(intake_.format) + " (" +
+         std::to_string(unit_bytes(intake_.format)) + " bytes)";
+}
+
+void Feeder::refuse_stray_bytes(const char* when) {
+  if (const std::string stray = stray_bytes(); !stray.empty())
+    throw FormatError{when + (' ' + stray) + ". Check the input's length and type."};
 }
 
 void Feeder::discard() {
@@ -184,7 +190,7 @@ GstFlowReturn Feeder::upload(std::unique_ptr<Uploader::Staged> staged) {
   if (!lane_->wait_until(placement_.depth - 1, interrupt_)) return GST_FLOW_FLUSHING;
   auto [chunk, log] = uploader_.upload(*lane_, std::move(staged));
   if (!chunk) return GST_FLOW_FLUSHING;
-  add_layout_meta(chunk.get(), format_);
+  add_layout_meta(chunk.get(), intake_.format);
   const GstFlowReturn flow = push_(std::move(chunk));
 
   lock.lock();

@@ -8,7 +8,7 @@
 #include <optional>
 
 #include "plugins/elements/upload/gatherer.hpp"
-#include "plugins/elements/upload/upload_settings.hpp"
+#include "plugins/elements/upload/intake.hpp"
 #include "plugins/elements/upload/uploader.hpp"
 
 namespace cudachunk {
@@ -36,11 +36,13 @@ class Feeder : Immovable {
 
   /// Call it before the first buffer, and otherwise after drain(). Video goes to `frame_writer`, if
   /// any.
-  void set_format(const Format& format, std::shared_ptr<foreign::FrameWriter> frame_writer);
+  void set_intake(const Intake& intake, std::shared_ptr<foreign::FrameWriter> frame_writer);
   GstFlowReturn feed(BufferPtr buffer);
   /// Sends all whole units.
   GstFlowReturn drain();
-  /// @throws FormatError, starting with `when`, if drain() left part of a unit behind.
+  /// Empty, or the part of a unit that drain() left behind: "3 stray bytes, less than one ...".
+  [[nodiscard]] std::string stray_bytes();
+  /// @throws FormatError, starting with `when`, if there are any.
   void refuse_stray_bytes(const char* when);
   void discard();
 
@@ -76,11 +78,11 @@ class Feeder : Immovable {
   const Push push_;
 
   // Held from taking a cut until it has been pushed, which keeps the two threads' chunks in order.
-  // Taken before mutex_. It guards the next four; the streaming thread reads the format without
+  // Taken before mutex_. It guards the next four; the streaming thread reads the intake without
   // it.
   std::mutex send_mutex_;
   Uploader uploader_{placement_};
-  Format format_;
+  Intake intake_;
   std::unique_ptr<Uploader::Staged> staged_;  // Being copied while the streaming thread goes on.
   std::exception_ptr failure_;  // A chunk was lost, so the other thread must not send the next.
 

@@ -88,6 +88,31 @@ Cut cut_tensor(const Input& input, const TensorFormat& tensor) {
   return cut;
 }
 
+// Without a meta, only the size tells whether the rows are padded, to four bytes or four pixels.
+Cut cut_mosaic(const Input& input, const TensorFormat& tensor) {
+  const std::size_t rows = tensor.item_dims.front();
+  const std::size_t width = tensor.item_dims.back();
+  const std::size_t row_bytes = tensor.item_bytes() / rows;
+  std::size_t stride = GST_ROUND_UP_4(width) * (row_bytes / width);
+  for (const std::size_t other : {row_bytes, GST_ROUND_UP_4(row_bytes)}) {
+    if (input.size() == other * rows) stride = other;
+  }
+  const GstVideoMeta* meta = gst_buffer_get_video_meta(input.buffer());
+  if (meta != nullptr) {
+    stride = meta->stride[0];
+  } else if (input.size() != stride * rows &&
+             (stride != row_bytes || input.size() / tensor.item_bytes() != 1)) {
+    refuse_size(input, tensor,
+                "For a file of Bayer frames, leave the caps out and set type and dims.");
+  }
+  Cut cut{.metadata = metadata_of(input.buffer())};
+  const std::size_t runs = stride == row_bytes ? 1 : rows;
+  for (std::size_t run = 0; run < runs; ++run)
+    append_checked(input, cut, (meta != nullptr ? meta->offset[0] : 0) + run * stride,
+                   tensor.item_bytes() / runs);
+  return cut;
+}
+
 std::vector<Cut> cut_planar_audio(const Input& input, const GstAudioInfo& audio,
                                   std::size_t chunk_bytes) {
   const GstAudioMeta* meta = gst_buffer_get_audio_meta(input.buffer());
@@ -119,14 +144,17 @@ std::vector<Cut> cut_planar_audio(const Input& input, const GstAudioInfo& audio,
 
 bool is_gathered(const Format& format) { return !is_planar_audio(format) && !is_framed(format); }
 
-std::vector<Cut> cut_frame(const Input& input, const Format& format, std::size_t chunk_bytes) {
+std::vector<Cut> cut_frame(const Input& input, const Intake& intake, std::size_t chunk_bytes) {
+  const Format& format = intake.format;
   if (const auto* audio = std::get_if<GstAudioInfo>(&format)) {
     return cut_planar_audio(input, *audio, chunk_bytes);
   }
-  const auto* video = std::get_if<GstVideoInfo>(&format);
   std::vector<Cut> cuts;
-  cuts.push_back(video != nullptr ? cut_video(input, *video)
-                                  : cut_tensor(input, std::get<TensorFormat>(format)));
+  if (const auto* tensor = std::get_if<TensorFormat>(&format)) {
+    cuts.push_back(intake.is_mosaic ? cut_mosaic(input, *tensor) : cut_tensor(input, *tensor));
+  } else {
+    cuts.push_back(cut_video(input, std::get<GstVideoInfo>(format)));
+  }
   return cuts;
 }
 

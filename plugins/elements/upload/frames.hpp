@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "plugins/elements/upload/cut.hpp"
-#include "plugins/format/format.hpp"
+#include "plugins/elements/upload/intake.hpp"
 
 namespace cudachunk {
 
@@ -14,7 +14,7 @@ namespace cudachunk {
 /// One cut for a frame or tensor, and as many as `chunk_bytes` demands for non-interleaved audio.
 /// Strides and offsets from the buffer's metas give way to the device's layout (see Format).
 /// @throws FormatError if the buffer does not hold what the caps say.
-[[nodiscard]] std::vector<Cut> cut_frame(const Input& input, const Format& format,
+[[nodiscard]] std::vector<Cut> cut_frame(const Input& input, const Intake& intake,
                                          std::size_t chunk_bytes);
 
 }  // namespace cudachunk

@@ -5,11 +5,13 @@
 #include "plugins/elements/upload/feeder.hpp"
 #include "plugins/elements/upload/large_reads.hpp"
 #include "plugins/elements/upload/sniffer.hpp"
+#include "plugins/elements/upload/suffix.hpp"
 #include "plugins/elements/upload/upload_caps.hpp"
 #include "plugins/elements/upload/upload_settings.hpp"
 #include "plugins/format/caps.hpp"
 #include "plugins/memory/foreign.hpp"
 #include "plugins/stage/element_type.hpp"
+#include "plugins/stream/eos_cause.hpp"
 #include "plugins/stream/metadata.hpp"
 #include "plugins/stream/negotiation.hpp"
 #include "plugins/stream/neighbours.hpp"
@@ -17,12 +19,6 @@
 
 namespace cudachunk {
 namespace {
-
-bool starts_file(GstEvent* event) {
-  const GstSegment* segment = nullptr;
-  if (GST_EVENT_TYPE(event) == GST_EVENT_SEGMENT) gst_event_parse_segment(event, &segment);
-  return segment == nullptr || segment->start == 0;
-}
 
 // Negotiation and events. The data's path is the Feeder's.
 class Upload final : public Stage, public Configurable<UploadSettings> {
@@ -58,7 +54,7 @@ class Upload final : public Stage, public Configurable<UploadSettings> {
 
   void start() override {
     settings_ = checked_settings();
-    const Format untyped = settings_.untyped_format();
+    const Format untyped = Intake::of_bytes(settings_, Suffix::before(sink_pad()).type).format;
     const std::size_t chunk_bytes = settings_.chunk_bytes(untyped);
     // Left to itself, it goes where the pipeline's other CUDA elements are.
     int index = settings_.device_index;
@@ -74,10 +70,14 @@ class Upload final : public Stage, public Configurable<UploadSettings> {
     post_failures_from(feeder_->allocator(), element());
     set_latency(feeder_->delay(untyped).count());
     large_reads_.emplace(sink_pad(), chunk_bytes);
+    eos_cause_.emplace(element());
   }
 
   void stop() noexcept override {
     caps_.reset();
+    untyped_ = true;
+    sniffer_.reset();
+    eos_cause_.reset();
     early_shard_.reset();
     large_reads_.reset();
     source_since_.reset();
@@ -89,8 +89,10 @@ class Upload final : public Stage, public Configurable<UploadSettings> {
   }
 
   CapsPtr transform_caps(GstPadDirection direction, GstCaps* caps) const override {
-    return across_upload(direction, caps);
+    return across_upload(direction, caps, settings());
   }
+
+  CapsPtr preferred_caps() const override { return preferred_upload_caps(settings()); }
 
   CapsPtr choose_memory(GstCaps* caps) const {
     if (!mentions(caps, kVideoMedia)) return transform_caps(GST_PAD_SINK, caps);
@@ -100,23 +102,48 @@ class Upload final : public Stage, public Configurable<UploadSettings> {
     return untouched ? std::move(untouched) : choose_output(transform_caps(GST_PAD_SINK, caps));
   }
 
+  [[nodiscard]] Intake intake_of_bytes() const {
+    const Suffix suffix = Suffix::before(sink_pad());
+    if (settings_.type.empty() && !suffix.objection.empty()) throw FormatError{suffix.objection};
+    return Intake::of_bytes(settings_, suffix.type);
+  }
+
+  [[nodiscard]] Cutting cutting_of(const GstCaps* caps) const {
+    const Settings now = settings();
+    const auto cutting = [&](const Intake& intake, bool agrees) {
+      return Cutting{unit_bytes(intake.format), now.chunk_size, now.type, agrees};
+    };
+    try {
+      if (caps != nullptr) return cutting(Intake::of_caps(now, caps), true);
+    } catch (const SettingsError& error) {
+      log_info(std::string{"The source's caps would be refused: "} + error.what());
+    }
+    return cutting(Intake::of_bytes(now, Suffix::before(sink_pad()).type), caps == nullptr);
+  }
+
   // Null caps, as from filesrc, mean untyped bytes.
   CapsPtr set_caps(GstCaps* caps) override {
-    const bool untyped = caps == nullptr || is_untyped(caps);
-    const Format format = untyped ? settings_.untyped_format() : parse_format(caps);
-    settings_.check_agrees(format);
+    untyped_ = caps == nullptr || is_untyped(caps);
+    const Intake intake = untyped_ ? intake_of_bytes() : Intake::of_caps(settings_, caps);
+    const Format& format = intake.format;
     settings_.check_fits(settings_.chunk_bytes(format), *lane()->device());
 
     CapsPtr output =
-        untyped ? to_device_caps(settings_.untyped_format().to_caps().get()) : choose_memory(caps);
-    guessing_ = untyped && settings_.type.empty();
+        intake.tensor ? to_device_caps(intake.tensor->to_caps().get()) : choose_memory(caps);
+    if (intake.tensor && !untyped_ && !first_taken(src_pad(), output.get()) &&
+        !interrupt().raised()) {
+      throw FormatError{"The input becomes " + to_string(output.get()) +
+                        ", which downstream does not take."};
+    }
     const Path path = path_between(caps, output.get());
-    if (caps_ && gst_caps_is_equal(caps_.get(), output.get()) && path == path_) return output;
+    if (caps_ && gst_caps_is_equal(caps_.get(), output.get()) && path == path_ &&
+        intake.swapped_bytes == intake_.swapped_bytes && intake.is_mosaic == intake_.is_mosaic)
+      return output;
     feeder_->refuse_stray_bytes("The caps changed after");
     set_writes_frames(path == Path::kFeeder && is_in(output.get(), kCudaFeature));
-    feeder_->set_format(format, frame_writer());
+    feeder_->set_intake(intake, frame_writer());
     caps_.reset(gst_caps_ref(output.get()));
-    format_ = format;
+    intake_ = intake;
     path_ = path;
     log_info(path == Path::kPast
                  ? "Passing buffers by, because they already lie where downstream wants them"
@@ -127,9 +154,11 @@ class Upload final : public Stage, public Configurable<UploadSettings> {
   }
 
   void assume_untyped() {
+    const CapsPtr earlier{caps_ ? gst_caps_ref(caps_.get()) : nullptr};
     const CapsPtr caps = set_caps(nullptr);
+    if (earlier && gst_caps_is_equal(earlier.get(), caps.get())) return;
     log_info("Negotiated " + to_string(caps.get()) +
-             " from type and dims, as the input has no caps");
+             " from type, dims and the file's suffix, as the input has no caps");
     if (gst_caps_is_empty(CapsPtr{gst_pad_peer_query_caps(src_pad(), caps.get())}.get())) {
       throw FormatError{"The input has no caps, so it becomes " + to_string(caps.get()) +
                         ", which downstream does not take. For audio or video, put wavparse, "
@@ -149,15 +178,8 @@ class Upload final : public Stage, public Configurable<UploadSettings> {
   }
 
   bool query(GstPad* pad, GstQuery* query) override {
-    if (pad == sink_pad() && asks_cutting(query)) {
-      const Settings now = settings();
-      answer_cutting(query, {now.untyped_format().item_bytes(), now.chunk_size});
-      return true;
-    }
-    if (!Stage::query(pad, query)) return false;
-    if (pad == sink_pad() && GST_QUERY_TYPE(query) == GST_QUERY_CAPS) {
-      if (const auto type = parse_sample_type(settings().type)) prefer_sample_type(query, *type);
-    }
+    if (pad != sink_pad() || !asks_cutting(query)) return Stage::query(pad, query);
+    answer_cutting(query, std::bind_front(&Upload::cutting_of, this));
     return true;
   }
 
@@ -169,24 +191,44 @@ class Upload final : public Stage, public Configurable<UploadSettings> {
       early_shard_ = std::move(event);
       return true;
     }
-    if (type == GST_EVENT_SEGMENT || type == GST_EVENT_EOS) {
-      if (!caps_) assume_untyped();
-      if (early_shard_) push_event(std::move(early_shard_));
-    }
-    if (type == GST_EVENT_EOS) feeder_->refuse_stray_bytes("The input ended with");
     if (type == GST_EVENT_STREAM_START || type == GST_EVENT_SEGMENT) {
       feeder_->refuse_stray_bytes("A new segment began after");
-      sniffer_ = starts_file(event.get()) ? std::optional{Sniffer{}} : std::nullopt;
       if (feeder_->track().watched()) source_since_ = Clock::now();
     }
+    // A new segment may be of another file, with another suffix.
+    if ((type == GST_EVENT_SEGMENT && untyped_) || (type == GST_EVENT_EOS && !caps_))
+      assume_untyped();
+    if ((type == GST_EVENT_SEGMENT || type == GST_EVENT_EOS) && early_shard_)
+      push_event(std::move(early_shard_));
+    if (type == GST_EVENT_SEGMENT) start_sniffing(event.get());
+    if (type == GST_EVENT_EOS) check_end();
     return Stage::stream_event(std::move(event));
+  }
+
+  // Any bytes are fine as uint8.
+  void start_sniffing(GstEvent* event) {
+    const GstSegment* segment = nullptr;
+    gst_event_parse_segment(event, &segment);
+    sniffer_.reset();
+    if (untyped_ && segment->start == 0 && parse_sample_type(settings_.type) != SampleType::kUint8)
+      sniffer_.emplace(sink_pad(), settings_.type.empty());
+  }
+
+  void check_end() {
+    if (untyped_ && sniffer_) sniffer_->finish();
+    const std::string stray = feeder_->stray_bytes();
+    if (!stray.empty() && eos_cause_ && eos_cause_->is_application()) {
+      warn_user("The application ended the input with " + stray + ". They are left out.");
+      feeder_->discard();
+    }
+    feeder_->refuse_stray_bytes("The input ended with");
   }
 
   GstFlowReturn chain(BufferPtr buffer) override {
     if (path_ == Path::kPast) return push(std::move(buffer));
     if (path_ == Path::kAcross) return copy_across(std::move(buffer));
     if (!caps_) assume_untyped();
-    if (guessing_ && sniffer_) sniffer_->check(buffer.get());
+    if (untyped_ && sniffer_) sniffer_->check(buffer.get());
     const Track& track = feeder_->track();
     if (source_since_)
       track.report(
@@ -203,7 +245,7 @@ class Upload final : public Stage, public Configurable<UploadSettings> {
     if (!pool_) pool_.emplace(placement, Space::kDevice);
     const auto current = lane();
     if (!current->wait_until(placement.depth - 1, interrupt())) return GST_FLOW_FLUSHING;
-    const auto& video = std::get<GstVideoInfo>(format_);
+    const auto& video = std::get<GstVideoInfo>(intake_.format);
     BlockPtr block = pool_->acquire(video.size);
     foreign::copy_to_block(*current, frame_reader_->borrow(buffer.get(), video, placement), video,
                            *block, video.size);
@@ -228,13 +270,14 @@ class Upload final : public Stage, public Configurable<UploadSettings> {
 
   UploadSettings settings_;  // As they were at the start.
   CapsPtr caps_;             // Of the output.
-  bool guessing_ = false;    // Nobody has said what the samples are.
+  bool untyped_ = true;      // No caps say what the samples are.
   EventPtr early_shard_;
-  Format format_;
+  Intake intake_;
   Path path_ = Path::kFeeder;
   std::unique_ptr<foreign::FrameReader> frame_reader_;  // These two serve Path::kAcross.
   std::optional<BlockPool> pool_;
   std::optional<Sniffer> sniffer_;
+  std::optional<EosCause> eos_cause_;
   std::mutex feeder_mutex_;  // For wake(), the only call that can race with start and stop.
   std::unique_ptr<Feeder> feeder_;
   std::optional<Clock::time_point> source_since_;  // When upstream last got its thread back.

@@ -16,14 +16,19 @@ CapsPtr caps_of_type(SampleType type) {
   for (const char* media : {kUntypedMedia, kTensorMedia, kNnstreamerMedia})
     gst_caps_append(caps.get(), gst_caps_new_empty_simple(media));
   const auto add = [&](const char* media, const char* format, GstCapsFeatures* features) {
-    gst_caps_append_structure_full(
-        caps.get(), gst_structure_new(media, "format", G_TYPE_STRING, format, nullptr), features);
+    GstStructure* fields = gst_structure_new(media, "format", G_TYPE_STRING, format, nullptr);
+    gst_caps_append_structure_full(caps.get(), fields, features);
+    return fields;
   };
   guint count = 0;
   const GstAudioFormat* audio = gst_audio_formats_raw(&count);
   for (const GstAudioFormat format : std::span{audio, count}) {
-    if (sample_type(GstAudioInfo{.finfo = gst_audio_format_get_info(format)}) == type)
-      add(kAudioMedia, gst_audio_format_to_string(format), nullptr);
+    if (sample_type(GstAudioInfo{.finfo = gst_audio_format_get_info(format)}) != part_of(type))
+      continue;
+    GstStructure* fields = add(kAudioMedia, gst_audio_format_to_string(format), nullptr);
+    if (part_of(type) != type)
+      gst_structure_set(fields, "channels", G_TYPE_INT, 2, "layout", G_TYPE_STRING, "interleaved",
+                        nullptr);
   }
   const GstVideoFormat* video = gst_video_formats_raw(&count);
   for (const GstVideoFormat format : std::span{video, count}) {
@@ -49,13 +54,28 @@ void propose_pool(GstQuery* query, GstCaps* caps, GstAllocator* allocator) {
   }
 }
 
-}  // namespace
-
-CapsPtr upload_sink_caps() {
+CapsPtr plain_sink_caps() {
   return union_of(foreign::preferred_caps(), to_system_caps(upload_src_caps().get()),
                   foreign::frame_caps(has_plain_planes),
                   media_caps(kChunkFeature, has_plain_planes),
                   video_caps(kGlFeature, has_plain_planes));
+}
+
+// Some input becomes a tensor whose caps do not follow from its own. Intake decides which.
+CapsPtr across_reshaping(GstPadDirection direction, GstCaps* caps, const UploadSettings& settings) {
+  CapsPtr from{gst_caps_new_empty_simple(kBayerMedia)};
+  if (const auto type = parse_sample_type(settings.type); type && part_of(*type) != type)
+    gst_caps_append(from.get(), gst_caps_new_empty_simple(kAudioMedia));
+  if (!settings.dims.empty()) gst_caps_append(from.get(), gst_caps_new_empty_simple(kTensorMedia));
+  CapsPtr to = to_device_caps(CapsPtr{gst_caps_new_empty_simple(kTensorMedia)}.get());
+  if (direction == GST_PAD_SRC) std::swap(from, to);
+  return gst_caps_can_intersect(caps, from.get()) ? std::move(to) : CapsPtr{gst_caps_new_empty()};
+}
+
+}  // namespace
+
+CapsPtr upload_sink_caps() {
+  return union_of(plain_sink_caps(), CapsPtr{gst_caps_new_empty_simple(kBayerMedia)});
 }
 
 CapsPtr upload_src_caps() {
@@ -64,7 +84,7 @@ CapsPtr upload_src_caps() {
                   video_caps(kSystemFeature, has_plain_planes));
 }
 
-CapsPtr across_upload(GstPadDirection direction, GstCaps* caps) {
+CapsPtr across_upload(GstPadDirection direction, GstCaps* caps, const UploadSettings& settings) {
   return union_of(direction == GST_PAD_SINK ? to_device_caps(caps) : to_system_caps(caps),
                   follow_routes({{kCudaFeature, kCudaFeature},
                                  {kCudaFeature, kChunkFeature},
@@ -74,27 +94,22 @@ CapsPtr across_upload(GstPadDirection direction, GstCaps* caps) {
                                  {kGlFeature, kChunkFeature},
                                  {kGlFeature, kCudaFeature}},
                                 direction, caps),
-                  move_to_memory(caps, kChunkFeature, kChunkFeature));
+                  move_to_memory(caps, kChunkFeature, kChunkFeature),
+                  across_reshaping(direction, caps, settings));
 }
 
 bool is_untyped(const GstCaps* caps) { return mentions(caps, kUntypedMedia); }
 
-void prefer_sample_type(GstQuery* query, SampleType type) {
-  GstCaps* filter = nullptr;
-  GstCaps* result = nullptr;
-  gst_query_parse_caps(query, &filter);
-  gst_query_parse_caps_result(query, &result);
-  if (filter == nullptr || gst_caps_is_any(filter)) return;
-  const CapsPtr narrowed{
-      gst_caps_intersect_full(result, caps_of_type(type).get(), GST_CAPS_INTERSECT_FIRST)};
-  if (!gst_caps_is_empty(narrowed.get())) gst_query_set_caps_result(query, narrowed.get());
+CapsPtr preferred_upload_caps(const UploadSettings& settings) {
+  const auto type = parse_sample_type(settings.type);
+  return type ? caps_of_type(*type) : plain_sink_caps();
 }
 
 void propose_pinned(GstQuery* query, GstAllocator* allocator) {
   GstCaps* caps = nullptr;
   gst_query_parse_allocation(query, &caps, nullptr);
-  const bool typed = caps != nullptr && gst_caps_is_fixed(caps) && !is_untyped(caps);
-  if (typed && mentions(caps, kVideoMedia)) {
+  const bool typed = is_raw(caps);
+  if (caps != nullptr && (mentions(caps, kVideoMedia) || mentions(caps, kBayerMedia))) {
     gst_query_add_allocation_meta(query, GST_VIDEO_META_API_TYPE, nullptr);
   }
   if (typed && !is_in(caps, kSystemFeature)) return;

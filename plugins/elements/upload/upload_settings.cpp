@@ -15,9 +15,11 @@ Properties<UploadSettings> UploadSettings::properties() {
       {"backend", &Self::backend, kAtStart,
        "Where the stages run; GST_CUDACHUNK_BACKEND changes the default", backend_choice_type()},
       {"type", &Self::type, kAtStart,
-       "Sample type, such as float32, int16 or cint16 (unset = from the caps, else float32)"},
+       "Sample type, such as float32, cint16 or >i2 (unset = from the caps or the file's suffix, "
+       "else float32)"},
       {"dims", &Self::dims, kAtStart,
-       "Shape of one item of untyped bytes, as 2048,2048; chunks hold whole items"},
+       "Shape of one item of untyped bytes or of a one-dimensional array, as 2048,2048; chunks "
+       "hold whole items"},
       {"chunk-size", &Self::chunk_size, kAtStart,
        "Most bytes per chunk, rounded down to whole items; at least one item",
        Range{1, kMostItemBytes,
@@ -37,29 +39,6 @@ void UploadSettings::check_fits(std::size_t bytes, const Device& device) const {
                       " bytes do not fit the " + std::to_string(device.memory_bytes()) +
                       " bytes of " + device.name() +
                       ". Lower depth, chunk-size, or the size of one item (dims)."};
-}
-
-TensorFormat UploadSettings::untyped_format() const {
-  TensorFormat format;
-  format.type = type_setting(type).value_or(format.type);
-  if (!dims.empty()) format.item_dims = parse_dims(dims);
-  return format;
-}
-
-void UploadSettings::check_agrees(const Format& format) const {
-  const TensorFormat asked = untyped_format();
-  const auto refuse = [&](const std::string& setting, const std::string& allowed) {
-    throw SettingsError{setting + " contradicts the caps, which describe each " +
-                        unit_name(format) + ". Leave it unset" +
-                        (allowed.empty() ? "." : ", or use " + allowed + ".")};
-  };
-  if (const auto actual = sample_type(format); !type.empty() && actual != asked.type) {
-    refuse("type=" + type, actual ? info(*actual).name : "");
-  }
-  const auto* tensor = std::get_if<TensorFormat>(&format);
-  if (!dims.empty() && (tensor == nullptr || tensor->item_dims != asked.item_dims)) {
-    refuse("dims=" + dims, tensor != nullptr ? dims_to_string(tensor->item_dims) : "");
-  }
 }
 
 std::size_t UploadSettings::chunk_bytes(const Format& format) const {

@@ -1,4 +1,4 @@
-// cudaupload's properties, their limits, and what they mean together with the input's caps.
+// cudaupload's properties and their limits.
 #pragma once
 
 #include <cstdint>
@@ -16,11 +16,6 @@ struct UploadSettings {
 
   /// @throws SettingsError unless `depth` chunks of `bytes` fit the device.
   void check_fits(std::size_t bytes, const Device& device) const;
-
-  /// What `type` and `dims` make of untyped bytes.
-  [[nodiscard]] TensorFormat untyped_format() const;
-  /// @throws SettingsError if `type` or `dims` is set, and contradicts `format`.
-  void check_agrees(const Format& format) const;
 
   /// `chunk-size` in whole units of `format`, and at least one.
   [[nodiscard]] std::size_t chunk_bytes(const Format& format) const;

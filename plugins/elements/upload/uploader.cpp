@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "kernels/operations/common/byte_order.hpp"
 #include "kernels/runtime/timing/profiler_range.hpp"
 #include "plugins/format/planes.hpp"
 #include "plugins/memory/memory.hpp"
@@ -33,6 +34,11 @@ void Uploader::set_frame_writer(std::shared_ptr<foreign::FrameWriter> frame_writ
                                 const GstVideoInfo* video) {
   frame_writer_ = std::move(frame_writer);
   if (frame_writer_) video_ = *video;
+}
+
+void Uploader::set_swapped_bytes(Lane& lane, int width) {
+  swapped_bytes_ = width;
+  kernels::swap_bytes(lane.stream(), {}, width);
 }
 
 std::unique_ptr<Uploader::Staged> Uploader::stage(Cut cut) {
@@ -81,6 +87,7 @@ Uploader::Sent Uploader::upload(Lane& lane, std::unique_ptr<Staged> staged) {
                 for (const auto& [offset, from, size] : sources->transfers) {
                   stream.copy(block->data() + offset, from, size);
                 }
+                kernels::swap_bytes(stream, {block->data(), cut.size}, swapped_bytes_);
               });
   gst_buffer_append_memory(chunk.get(), wrap_block(Space::kDevice, block, cut.size).release());
   return {std::move(chunk), block->log()};

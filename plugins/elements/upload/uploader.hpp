@@ -45,6 +45,9 @@ class Uploader {
   void set_frame_writer(std::shared_ptr<foreign::FrameWriter> frame_writer,
                         const GstVideoInfo* video);
 
+  /// From now on the device reverses the bytes of each number of this width, unless that is 1.
+  void set_swapped_bytes(Lane& lane, int width);
+
   /// Starts the host's copies, without waiting for them.
   [[nodiscard]] std::unique_ptr<Staged> stage(Cut cut);
 
@@ -60,6 +63,7 @@ class Uploader {
 
   std::shared_ptr<foreign::FrameWriter> frame_writer_;
   GstVideoInfo video_{};
+  int swapped_bytes_ = 1;
   BlockPool device_pool_;
   BlockPool staging_pool_;
   std::shared_ptr<BlockPool>

@@ -8,6 +8,7 @@
 #include "plugins/elements/zip/collector.hpp"
 #include "plugins/elements/zip/lining_up.hpp"
 #include "plugins/stream/ending.hpp"
+#include "plugins/stream/eos_cause.hpp"
 #include "plugins/stream/negotiation.hpp"
 #include "plugins/stream/segments.hpp"
 #include "plugins/stream/shard.hpp"
@@ -93,6 +94,7 @@ class Zip final : public ComputeElement<ZipSettings> {
  private:
   std::unique_ptr<kernels::Operation> make_operation() override {
     collector_.start(checked_settings().max_size_bytes);
+    eos_cause_.emplace(element());
     numbers_ = collector_.numbers();
     if (numbers_.empty())
       throw SettingsError{"There are no inputs. Link each from a cudaupload to a pad sink_%u."};
@@ -115,6 +117,7 @@ class Zip final : public ComputeElement<ZipSettings> {
     step_ = {};
     other_inputs_.clear();
     starts_.clear();
+    eos_cause_.reset();
     ComputeStage::stop();
   }
 
@@ -278,7 +281,12 @@ class Zip final : public ComputeElement<ZipSettings> {
   bool stream_event(EventPtr event) override {
     if (!step_.error.empty()) throw FormatError{step_.error};
     if (!step_.surplus.empty()) {
-      if (!settings().shortest) throw FormatError{step_.surplus};
+      if (!settings().shortest) {
+        if (!eos_cause_ || !eos_cause_->is_application()) throw FormatError{step_.surplus};
+        warn_user(
+            "The application ended the stream where the inputs were not equally long. What "
+            "only some of them had is left out.");
+      }
       collector_.set_flow(GST_FLOW_EOS);
     }
     return ComputeStage::stream_event(std::move(event));
@@ -303,6 +311,7 @@ class Zip final : public ComputeElement<ZipSettings> {
     return found;
   }
 
+  std::optional<EosCause> eos_cause_;
   Collector collector_;
   std::vector<unsigned> numbers_;  // Of the inputs, as they were at the start.
 

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <gst/gst.h>
+
+#include <span>
+#include <string>
+
+#include "plugins/settings/descriptor.hpp"
+
+namespace cudachunk {
+
+/// The bytes of a regular file or a block device. Thread-safe. The members throw FileError.
+class SeekableFile {
+ public:
+  explicit SeekableFile(std::string path);
+
+  [[nodiscard]] const std::string& path() const noexcept { return path_; }
+  /// When it was opened.
+  [[nodiscard]] std::uint64_t size() const noexcept { return size_; }
+
+  void read(std::span<std::byte> to, std::uint64_t offset) const;
+  /// Its first bytes, or as many as it has.
+  [[nodiscard]] std::string head(std::size_t bytes) const;
+  /// Throws if the file has become shorter than `needed`.
+  void check_size(std::uint64_t needed) const;
+
+  /// As: The file "in.npy".
+  [[nodiscard]] std::string title() const { return "The file \"" + path_ + '"'; }
+
+ private:
+  [[nodiscard]] std::uint64_t measure() const;
+  [[noreturn]] void refuse(GstResourceError code, const std::string& cause) const;
+
+  std::string path_;
+  Descriptor file_;
+  std::uint64_t size_ = 0;
+};
+
+}  // namespace cudachunk

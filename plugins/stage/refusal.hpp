@@ -1,0 +1,39 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <optional>
+
+#include "plugins/stream/bus_watch.hpp"
+
+namespace cudachunk {
+
+/// Explains caps that a stage has refused.
+///
+/// It cannot post an error at that time, because a refusal is how negotiation finds other caps. If
+/// it finds none, a source posts "Internal data stream error". This puts the cause before that.
+class Refusal {
+ public:
+  /// From the stage's start to its stop.
+  void watch(GstElement* element);
+  void stop_watching() noexcept { watch_.reset(); }
+
+  /// Takes each query to a sink pad. Any thread, as for the next.
+  void note(GstPad* pad, GstQuery* query);
+  /// Caps were agreed on.
+  void forget();
+
+ private:
+  struct Refused {
+    std::mutex mutex;  // Guards both.
+    CapsPtr caps;
+    CapsPtr taken;  // What the pad takes instead.
+  };
+
+  static void explain(GstElement* element, Refused& refused, GstMessage* error);
+
+  std::shared_ptr<Refused> refused_ = std::make_shared<Refused>();
+  std::optional<BusWatch> watch_;
+};
+
+}  // namespace cudachunk
