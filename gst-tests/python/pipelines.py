@@ -33,7 +33,9 @@ def joined(line):
 
 def read(location, upload="", chain="identity"):
     """What a file becomes. Integer I/Q has a last axis of 2."""
-    return joined(f"cudachunkfilesrc location={location} ! cudaupload {upload} ! {chain} ! cudadownload")
+    return joined(
+        f"cudachunkfilesrc location={location} ! cudaupload {upload} ! {chain} ! cudadownload"
+    )
 
 
 def warns(text):

@@ -1,3 +1,4 @@
+import ctypes
 import gc
 import weakref
 
@@ -63,10 +64,24 @@ def test_strided_arrays_arrive_in_row_major_order(view):
     )
 
 
+class Nibbles:
+    """A tensor of 4-bit integers, which NumPy does not have."""
+
+    def __dlpack_device__(self):
+        return (1, 0)
+
+    def __dlpack__(self):
+        capsule = np.zeros(2, "u1").__dlpack__()
+        unwrap = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)
+        tensor = unwrap(("PyCapsule_GetPointer", ctypes.pythonapi))(capsule, b"dltensor")
+        ctypes.c_uint8.from_address(tensor + 21).value = 4  # DLTensor.dtype.bits
+        return capsule
+
+
 @pytest.mark.parametrize(
     ("given", "text"),
     [
-        (np.zeros(2, "c16"), "no sample type"),
+        (Nibbles(), "4 bits. is no sample type"),
         (np.zeros((2, 0)), "length 0"),
         ([1], "lacks __dlpack__"),
     ],

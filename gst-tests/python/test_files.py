@@ -146,7 +146,8 @@ def test_auto_asks_the_launcher(monkeypatch, variables, first):
 
 
 @pytest.mark.parametrize(
-    ("variables", "text"), [("RANK=1 WORLD_SIZE=4", "shard 1 of 4, from RANK=1"), ("", "whole file")]
+    ("variables", "text"),
+    [("RANK=1 WORLD_SIZE=4", "shard 1 of 4, from RANK=1"), ("", "whole file")],
 )
 def test_auto_says_what_it_took(monkeypatch, variables, text):
     for setting in variables.split():

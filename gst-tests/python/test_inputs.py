@@ -67,12 +67,21 @@ def test_suffixes_that_cannot_be_served_are_named():
     with fails("SigMF"):
         joined("filesrc location=in.sigmf-data ! cudaupload")
     with fails("different types"):
-        joined("filesrc location=in.cs16 ! c. filesrc location=in.f64 ! c. concat name=c ! cudaupload")
+        joined(
+            "filesrc location=in.cs16 ! c. filesrc location=in.f64 ! c. concat name=c ! cudaupload"
+        )
 
 
 @pytest.mark.parametrize(
     ("spelling", "stored"),
-    [(">i2", ">i2"), ("F32BE", ">f4"), (">f8", ">f8"), (">c8", ">c8"), (">c16", ">c16"), (">u1", "u1")],
+    [
+        (">i2", ">i2"),
+        ("F32BE", ">f4"),
+        (">f8", ">f8"),
+        (">c8", ">c8"),
+        (">c16", ">c16"),
+        (">u1", "u1"),
+    ],
 )
 def test_big_endian_bytes_are_put_in_order(backend, spelling, stored):
     x = noise(70001, stored.replace("u", "i")).view(stored)
@@ -113,7 +122,9 @@ def test_sigmf_has_channels_headers_a_dataset_and_a_rate():
     assert np.array_equal(read("in.sigmf-meta"), frames)
     assert np.array_equal(read("in.sigmf-meta shard=1/8"), frames[4:8])
     for chain, rate in [("identity", 2.4e6), ("cudachunkfir taps=1 decimate=4", 6e5)]:
-        (tensor,) = gstcudachunk.pull(f"cudachunkfilesrc location=in.sigmf-meta ! cudaupload ! {chain}")
+        (tensor,) = gstcudachunk.pull(
+            f"cudachunkfilesrc location=in.sigmf-meta ! cudaupload ! {chain}"
+        )
         assert tensor.sample.get_caps().get_structure(0).get_double("rate") == (True, rate)
 
 
@@ -198,8 +209,24 @@ def test_a_header_never_becomes_samples_without_a_word(name):
 
 @pytest.mark.parametrize(
     "start",
-    [b"PK", b"PK\3\4", b"II*\0", b"MM\0*", b"BM", b"BZh9", b"\x1f\x8b\x08", b"\xff\xd8\xff", b"ID3",
-     b"P5", b"\xff\xfb\x90", b"CDF\1", b"MZ", b"RIFF", b"1\n", b"\x28\xb5\x2f\xfd\xff"],
+    [
+        b"PK",
+        b"PK\3\4",
+        b"II*\0",
+        b"MM\0*",
+        b"BM",
+        b"BZh9",
+        b"\x1f\x8b\x08",
+        b"\xff\xd8\xff",
+        b"ID3",
+        b"P5",
+        b"\xff\xfb\x90",
+        b"CDF\1",
+        b"MZ",
+        b"RIFF",
+        b"1\n",
+        b"\x28\xb5\x2f\xfd\xff",
+    ],
 )
 def test_samples_may_look_like_a_short_signature(start):
     contents = start + noise(2000).tobytes()[len(start) :]
@@ -235,7 +262,9 @@ def test_a_stereo_wav_is_i_and_q(backend, kind, stored, between, expected):
         joined("filesrc location=iq.wav ! wavparse ! cudaupload type=cint32")
 
 
-@pytest.mark.parametrize(("shape", "kind"), [((16, 4), "f4"), ((7, 3, 5), ">c16"), ((70001, 1, 17), "i2")])
+@pytest.mark.parametrize(
+    ("shape", "kind"), [((16, 4), "f4"), ((7, 3, 5), ">c16"), ((70001, 1, 17), "i2")]
+)
 def test_fortran_order_is_put_right(shape, kind):
     x = noise(shape, kind)
     np.save("in", np.asfortranarray(x))
@@ -295,7 +324,9 @@ def test_complex128_stays_exact(backend):
     np.save("in", x)
     assert np.array_equal(read("in.npy", chain="cudachunkscale factor=0.1"), x * 0.1)
     assert np.array_equal(read("in.npy", chain="cudachunkmap expr=imag(x)"), x.imag)
-    assert np.array_equal(read("in.npy", chain='cudachunkmap expr="real(x) > 0" type=uint8'), x.real > 0)
+    assert np.array_equal(
+        read("in.npy", chain='cudachunkmap expr="real(x) > 0" type=uint8'), x.real > 0
+    )
     assert np.allclose(read("in.npy", chain="cudachunkreduce"), x.sum(0), rtol=1e-14, atol=0)
     assert not launch("cudachunkfilesrc location=in.npy ! cudachunkfilesink location=out.npy")
     assert np.array_equal(np.load("out.npy"), x)

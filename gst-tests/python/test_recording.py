@@ -18,7 +18,9 @@ SINK = "cudachunkfilesink location=out.npy"
 
 
 @pytest.mark.parametrize("writer_ends_first", [False, True])
-@pytest.mark.parametrize("chain", ["cudaupload dims=4 ! cudadownload", "tensor/strided,type=float32,dims=<0,4>"])
+@pytest.mark.parametrize(
+    "chain", ["cudaupload dims=4 ! cudadownload", "tensor/strided,type=float32,dims=<0,4>"]
+)
 def test_ctrl_c_publishes_the_whole_items(chain, writer_ends_first):
     line = f"gst-launch-1.0 -e fdsrc ! identity dump=true ! {chain} ! {SINK}"
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
@@ -52,7 +54,11 @@ def test_an_applications_eos_ends_a_zip_with_what_the_inputs_share():
         "appsrc name=a ! cudaupload name=up dims=4 ! z. appsrc name=b ! cudaupload dims=4 ! z."
     )
     pipeline.set_state(Gst.State.PLAYING)
-    for name, data in [("a", ITEMS[:2].tobytes()), ("a", ITEMS[2].tobytes()), ("b", ITEMS[:2].tobytes())]:
+    for name, data in [
+        ("a", ITEMS[:2].tobytes()),
+        ("a", ITEMS[2].tobytes()),
+        ("b", ITEMS[:2].tobytes()),
+    ]:
         pipeline.get_by_name(name).emit("push-buffer", Gst.Buffer.new_wrapped(data))
     assert eventually(lambda: pipeline.get_by_name("up").props.stats.get_value("bytes") == 48)
     assert eventually(lambda: pipeline.get_by_name("b").props.current_level_bytes == 0)
@@ -68,7 +74,9 @@ def test_an_applications_eos_ends_a_zip_with_what_the_inputs_share():
 def test_converters_pick_what_an_array_can_hold(between):
     assert not launch(f"{pictures(2, 'I420')} ! videoconvert ! {between} ! {SINK}")
     assert sorted(np.load("out.npy").shape) == [2, 3, 21, 37]
-    source = "audiotestsrc num-buffers=1 ! audio/x-raw,format=S24LE,channels=2,layout=non-interleaved"
+    source = (
+        "audiotestsrc num-buffers=1 ! audio/x-raw,format=S24LE,channels=2,layout=non-interleaved"
+    )
     assert not launch(f"{source} ! audioconvert ! {between} ! {SINK}")
     assert np.load("out.npy").shape == (1024, 2)
     assert "videoconvert" in launch(f"{pictures(2, 'I420')} ! {between} ! {SINK}")

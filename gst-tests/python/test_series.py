@@ -104,7 +104,9 @@ def test_each_channel_may_have_its_own_taps(through):
         ),
     ],
 )
-def test_integers_are_converted_about_their_midpoint_and_only_audio_is_scaled(through, caps, stored, value):
+def test_integers_are_converted_about_their_midpoint_and_only_audio_is_scaled(
+    through, caps, stored, value
+):
     x = np.abs(noise(200, "i2")).astype(stored)
     assert np.array_equal(through("cudachunkfir taps=1", x, caps), value(x))
 

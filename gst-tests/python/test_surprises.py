@@ -47,7 +47,9 @@ def test_a_stereo_response_filters_each_channel_and_minds_its_rate():
     write_wav("taps.wav", (np.stack([TAPS, -TAPS], 1) * 32768).astype("i2"), 44100)
     assert np.array_equal(response("taps.wav", channels=2), [TAPS, -TAPS])
     with warns("44100 Hz, but the input has 8000"):
-        joined("audiotestsrc num-buffers=1 ! audio/x-raw,rate=8000,channels=2 ! cudaupload ! cudachunkfir taps=taps.wav ! cudadownload")
+        joined(
+            "audiotestsrc num-buffers=1 ! audio/x-raw,rate=8000,channels=2 ! cudaupload ! cudachunkfir taps=taps.wav ! cudadownload"
+        )
     Path("taps.wav").write_bytes(Path("taps.wav").read_bytes()[:20])
     with fails('"taps.wav" of taps'):
         response("taps.wav")
@@ -62,7 +64,11 @@ def test_a_column_that_fits_the_channels_is_still_a_tap_for_each():
 def test_matrices_and_means_come_from_text_too():
     np.save("in", np.array([[1, 10]], "f4"))
     Path("m.csv").write_text("a;b;c\n0,5;1;2\n3;4;5\n")
-    for matrix, expected in [("m.csv", [[30.5, 41, 52]]), ('"1 2; 3 4"', [[31, 42]]), ("2,3", [32])]:
+    for matrix, expected in [
+        ("m.csv", [[30.5, 41, 52]]),
+        ('"1 2; 3 4"', [[31, 42]]),
+        ("2,3", [32]),
+    ]:
         assert read("in.npy", chain=f"cudachunkmatmul matrix={matrix}").tolist() == expected
     np.savetxt("std.txt", TAPS)
     line = f"{pictures(1)} ! cudaupload ! cudachunktensor {{}} ! cudadownload"
@@ -77,7 +83,9 @@ def test_matrices_and_means_come_from_text_too():
 def test_audio_leaves_at_full_scale_1(stage, samples):
     write_wav("half.wav", np.full((64, 1), 16384, "i2"))
     source = "filesrc location=half.wav ! wavparse ! audioconvert dithering=none"
-    result = joined(f"{source} ! audio/x-raw,format={samples} ! cudaupload ! {stage} ! cudadownload")
+    result = joined(
+        f"{source} ! audio/x-raw,format={samples} ! cudaupload ! {stage} ! cudadownload"
+    )
     assert result.ravel().tolist() == [0.5] * 64
 
 
@@ -135,7 +143,9 @@ def test_wide_integers_keep_every_digit(kind):
     x = np.random.default_rng(1).integers(limits.min, limits.max, (4000, 3), kind)
     np.save("in", x)
     for op in ("min", "max"):
-        result = read("in.npy", "chunk-size=5000", f"cudachunkreduce op={op} items=2000 type={kind}")
+        result = read(
+            "in.npy", "chunk-size=5000", f"cudachunkreduce op={op} items=2000 type={kind}"
+        )
         assert np.array_equal(result, getattr(x.reshape(2, -1, 3), op)(1))
     np.save("in", x // 4096)
     result = read("in.npy", "chunk-size=5000", "cudachunkreduce type=int64")

@@ -71,7 +71,9 @@ def test_gray_is_repeated_for_three_channels(clip, properties):
 def test_big_endian_pixels_keep_their_values(tmp_path, pixels):
     x = np.random.default_rng(1).integers(0, 65536, (2, 3, 4, 1 if "GRAY" in pixels else 4))
     x.astype(">u2").tofile(tmp_path / "in")
-    source = f"cudachunkfilesrc location={tmp_path}/in ! video/x-raw,format={pixels},width=4,height=3"
+    source = (
+        f"cudachunkfilesrc location={tmp_path}/in ! video/x-raw,format={pixels},width=4,height=3"
+    )
     assert np.array_equal(tensors(source, "type=uint16 layout=nhwc"), x)
     assert np.array_equal(tensors(source, "type=uint8 layout=nhwc"), (x / 257).round())
     assert not launch(f"{source} ! cudachunkfilesink location={tmp_path}/out.npy")
@@ -83,7 +85,13 @@ def test_big_endian_pixels_keep_their_values(tmp_path, pixels):
 @NO_WARNINGS
 @pytest.mark.parametrize(
     ("properties", "gray"),
-    [("type=uint8", 128), ("scale=0.00392", 0.5), ("scale=0.0078125", 1), ("", 0.5), ("type=uint16", 32896)],
+    [
+        ("type=uint8", 128),
+        ("scale=0.00392", 0.5),
+        ("scale=0.0078125", 1),
+        ("", 0.5),
+        ("type=uint16", 32896),
+    ],
 )
 def test_a_deep_clip_gives_what_a_line_for_8_bits_means(properties, gray):
     source = pictures(1, "I420_10LE").replace("snow", "solid-color foreground-color=0xff808080")
@@ -92,7 +100,8 @@ def test_a_deep_clip_gives_what_a_line_for_8_bits_means(properties, gray):
 
 
 @pytest.mark.parametrize(
-    ("pixels", "stored", "stride"), [("rggb", "u1", 6), ("bggr", "u1", 8), ("grbg12be", ">u2", 8), ("gbrg16le", "<u2", 6)]
+    ("pixels", "stored", "stride"),
+    [("rggb", "u1", 6), ("bggr", "u1", 8), ("grbg12be", ">u2", 8), ("gbrg16le", "<u2", 6)],
 )
 def test_bayer_frames_are_tensors_of_the_mosaic(tmp_path, pixels, stored, stride):
     rows = np.arange(2 * 4 * stride).astype(stored).reshape(2, 4, stride)
@@ -105,23 +114,29 @@ def test_bayer_frames_are_tensors_of_the_mosaic(tmp_path, pixels, stored, stride
 @pytest.mark.parametrize(
     ("source", "stage", "text"),
     [
-        ("jpegenc ! jpegdec", "cudachunktensor", "cudachunktensor does not take I420 video. Put videoconvert"),
+        (
+            "jpegenc ! jpegdec",
+            "cudachunktensor",
+            "cudachunktensor does not take I420 video. Put videoconvert",
+        ),
         ("jpegenc ! jpegdec ! queue", "cudachunktensor", "I420 video. Put videoconvert"),
         ("jpegenc ! decodebin", "cudachunktensor", "I420 video. Put videoconvert"),
-        ("jpegenc ! typefind", "identity", "image/jpeg. Put .*decodebin"),
+        ("jpegenc ! decodebin caps=image/jpeg", "identity", "image/jpeg. Put .*decodebin"),
         ("jpegenc ! decodebin", "cudachunkfir taps=1", "I420 video. Put cudachunkmap"),
     ],
 )
 @pytest.mark.filterwarnings("ignore:.*linking")
 def test_refused_video_is_named_with_the_remedy(source, stage, text):
-    needs("jpegenc", "decodebin", "typefind")
+    needs("jpegenc", "decodebin")
     with fails(text):
         joined(f"{pictures(2, 'I420', 32, 32)} ! {source} ! cudaupload ! {stage} ! cudadownload")
 
 
 def test_refused_audio_is_named_with_the_remedy(tmp_path):
     needs("alawenc")
-    assert not launch(f"audiotestsrc num-buffers=2 ! alawenc ! wavenc ! filesink location={tmp_path}/in")
+    assert not launch(
+        f"audiotestsrc num-buffers=2 ! alawenc ! wavenc ! filesink location={tmp_path}/in"
+    )
     with fails("audio/x-alaw. Put alawdec"):
         joined(f"filesrc location={tmp_path}/in ! wavparse ! cudaupload ! cudadownload")
 

@@ -4,15 +4,20 @@
 #include <vector>
 
 namespace cudachunk {
-namespace {
 
-CapsPtr audio_caps() {
-  CapsPtr caps{gst_audio_make_raw_caps(nullptr, 0, GST_AUDIO_LAYOUT_INTERLEAVED)};
+CapsPtr audio_caps(const AudioFilter& filter) {
+  guint count = 0;
+  const GstAudioFormat* all = gst_audio_formats_raw(&count);
+  std::vector<GstAudioFormat> formats;
+  for (const GstAudioFormat format : std::span{all, count}) {
+    if (filter({.finfo = gst_audio_format_get_info(format)})) formats.push_back(format);
+  }
+  if (formats.empty()) return CapsPtr{gst_caps_new_empty()};
+  CapsPtr caps{gst_audio_make_raw_caps(formats.data(), static_cast<guint>(formats.size()),
+                                       GST_AUDIO_LAYOUT_INTERLEAVED)};
   gst_structure_remove_field(gst_caps_get_structure(caps.get(), 0), "layout");
   return caps;
 }
-
-}  // namespace
 
 CapsPtr video_caps(const char* feature, const VideoFilter& filter) {
   guint count = 0;
@@ -32,7 +37,7 @@ CapsPtr media_caps(const char* feature, const VideoFilter& filter) {
   // Tensor fields are left open here and checked when caps arrive, where the error can name them.
   const CapsPtr caps{gst_caps_new_empty_simple(kTensorMedia)};
   gst_caps_append(caps.get(), gst_caps_new_empty_simple(kNnstreamerMedia));
-  gst_caps_append(caps.get(), audio_caps().release());
+  gst_caps_append(caps.get(), audio_caps([](const auto&) { return true; }).release());
   gst_caps_append(caps.get(), video_caps(kSystemFeature, filter).release());
   return move_to_memory(caps.get(), kSystemFeature, feature);
 }

@@ -26,7 +26,12 @@ inline constexpr const char* kAudioMedia = "audio/x-raw";
 inline constexpr const char* kVideoMedia = "video/x-raw";
 inline constexpr const char* kBayerMedia = "video/x-bayer";
 
+using AudioFilter = std::function<bool(const GstAudioInfo&)>;
 using VideoFilter = std::function<bool(const GstVideoFormatInfo&)>;
+
+/// The audio formats that pass `filter`, in system memory. They are one structure, because a source
+/// looks for its favourite only in the first.
+[[nodiscard]] CapsPtr audio_caps(const AudioFilter& filter);
 
 /// The video formats that pass `filter`, in the memory named by `feature`.
 [[nodiscard]] CapsPtr video_caps(const char* feature, const VideoFilter& filter);

@@ -46,7 +46,7 @@ std::string remedy_for(const GstCaps* caps, const GstCaps* taken) {
                     : "It takes only video: for raw frames, put rawvideoparse before cudaupload.";
   }
   if (is_in(caps, kCudaFeature)) return "Put cudaconvert before it.";
-  return std::string{"Put "} + (is_video ? "videoconvert" : "audioconvert") + " before cudaupload.";
+  return is_video ? "Put videoconvert before cudaupload." : "Put audioconvert before cudaupload.";
 }
 
 // A pad that comes late, as a decodebin's, is linked only if it fits, and we are never shown its

@@ -101,7 +101,7 @@ TEST_P(SeriesStages, PlanarAudioIsMixedAndAFreeSourceMakesTheRateThatFits) {
   Rig rig{around("cudachunkmatmul matrix=" + matrix), probe,
           "audio/x-raw,format=U8,rate=8,channels=2,layout=non-interleaved"};
   rig.source.push(Bytes{129, 130, 131, 132, 133, 134}, 6);
-  EXPECT_THAT(floats_of(rig.finish()), ElementsAre(41, 52, 63));
+  EXPECT_THAT(floats_of(rig.finish()), ElementsAre(41 / 128.0, 52 / 128.0, 63 / 128.0));
   EXPECT_THAT(rig.output_caps(), AllOf(HasSubstr("F32LE"), HasSubstr("channels=(int)1")));
 
   EXPECT_EQ(Pipeline("audiotestsrc num-buffers=2 ! " + around("cudachunkfir taps=1 decimate=3") +

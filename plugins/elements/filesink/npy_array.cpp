@@ -61,14 +61,9 @@ NpyArray::NpyArray(const GstCaps* caps, bool batches)
 CapsPtr NpyArray::caps() {
   CapsPtr all =
       video_caps(kSystemFeature, [](const auto& format) { return pixel_type(format).has_value(); });
-  guint count = 0;
-  const GstAudioFormat* formats = gst_audio_formats_raw(&count);
-  for (const GstAudioFormat format : std::span{formats, count}) {
-    if (!sample_type(GstAudioInfo{.finfo = gst_audio_format_get_info(format)})) continue;
-    gst_caps_append(all.get(), gst_caps_new_simple(kAudioMedia, "format", G_TYPE_STRING,
-                                                   gst_audio_format_to_string(format), "layout",
-                                                   G_TYPE_STRING, "interleaved", nullptr));
-  }
+  CapsPtr audio = audio_caps([](const auto& format) { return sample_type(format).has_value(); });
+  gst_caps_set_simple(audio.get(), "layout", G_TYPE_STRING, "interleaved", nullptr);
+  gst_caps_append(all.get(), audio.release());
   for (const char* media : {kTensorMedia, kNnstreamerMedia})
     gst_caps_append(all.get(), gst_caps_new_empty_simple(media));
   gst_caps_set_features_simple(all.get(), gst_caps_features_new_any());

@@ -1,5 +1,5 @@
 // Raw samples can begin with any few bytes. So each pattern goes on into the fields behind a short
-// signature, and of GStreamer's typefinders only those are asked that never guess.
+// signature, and of GStreamer's typefinders only those are believed that never guess.
 
 #include "plugins/elements/upload/signatures.hpp"
 
@@ -85,12 +85,17 @@ bool is_tiff(std::string_view head, std::uint64_t size) {
   return number_at(directory, 2) != 0 && number_at(directory + 4, 2) - 1 < 13;
 }
 
+std::string sentence(const std::string& name, const char* remedy) { return name + ". " + remedy; }
+
+// The helper that takes caps would ask fewer typefinders, but GStreamer 1.22's leaves out those
+// whose plugin is loaded.
 std::string media_type_of(std::string_view head) {
   GstTypeFindProbability probability = GST_TYPE_FIND_NONE;
-  const CapsPtr found{gst_type_find_helper_for_data_with_caps(
-      nullptr, reinterpret_cast<const guint8*>(head.data()), head.size(),
-      CapsPtr{gst_caps_from_string(kMedia)}.get(), &probability)};
-  const bool certain = found && probability >= GST_TYPE_FIND_MAXIMUM;
+  const CapsPtr found{gst_type_find_helper_for_data(
+      nullptr, reinterpret_cast<const guint8*>(head.data()), head.size(), &probability)};
+  const bool certain =
+      found && probability >= GST_TYPE_FIND_MAXIMUM &&
+      gst_caps_can_intersect(found.get(), CapsPtr{gst_caps_from_string(kMedia)}.get());
   return certain ? gst_structure_get_name(gst_caps_get_structure(found.get(), 0)) : "";
 }
 
@@ -106,11 +111,11 @@ std::string recognise_file(std::string_view head, std::uint64_t size) {
   }();
   if (head.empty()) return "";
   for (auto pattern = patterns.begin(); const Signature& signature : kSignatures) {
-    if ((pattern++)->occurs_in(head)) return std::string{signature.name} + ". " + signature.remedy;
+    if ((pattern++)->occurs_in(head)) return sentence(signature.name, signature.remedy);
   }
-  if (is_tiff(head, size)) return std::string{"a TIFF file. "} + kSave;
+  if (is_tiff(head, size)) return sentence("a TIFF file", kSave);
   const std::string media = media_type_of(head);
-  return media.empty() ? "" : "a file of the type " + media + ". " + kDecode;
+  return media.empty() ? "" : sentence("a file of the type " + media, kDecode);
 }
 
 }  // namespace cudachunk

@@ -95,7 +95,8 @@ class Upload final : public Stage, public Configurable<UploadSettings> {
   CapsPtr preferred_caps() const override { return preferred_upload_caps(settings()); }
 
   CapsPtr choose_memory(GstCaps* caps) const {
-    if (!mentions(caps, kVideoMedia)) return transform_caps(GST_PAD_SINK, caps);
+    if (!mentions(caps, kVideoMedia))
+      return CapsPtr{gst_caps_copy_nth(transform_caps(GST_PAD_SINK, caps).get(), 0)};
     CapsPtr untouched = is_in(caps, kSystemFeature) && feeds_host_filter(src_pad())
                             ? first_taken(src_pad(), caps)
                             : nullptr;

@@ -1,6 +1,5 @@
 #include "plugins/elements/upload/upload_caps.hpp"
 
-#include <span>
 #include <string>
 
 #include "plugins/format/caps.hpp"
@@ -15,27 +14,16 @@ CapsPtr caps_of_type(SampleType type) {
   CapsPtr caps{gst_caps_new_empty()};
   for (const char* media : {kUntypedMedia, kTensorMedia, kNnstreamerMedia})
     gst_caps_append(caps.get(), gst_caps_new_empty_simple(media));
-  const auto add = [&](const char* media, const char* format, GstCapsFeatures* features) {
-    GstStructure* fields = gst_structure_new(media, "format", G_TYPE_STRING, format, nullptr);
-    gst_caps_append_structure_full(caps.get(), fields, features);
-    return fields;
-  };
-  guint count = 0;
-  const GstAudioFormat* audio = gst_audio_formats_raw(&count);
-  for (const GstAudioFormat format : std::span{audio, count}) {
-    if (sample_type(GstAudioInfo{.finfo = gst_audio_format_get_info(format)}) != part_of(type))
-      continue;
-    GstStructure* fields = add(kAudioMedia, gst_audio_format_to_string(format), nullptr);
-    if (part_of(type) != type)
-      gst_structure_set(fields, "channels", G_TYPE_INT, 2, "layout", G_TYPE_STRING, "interleaved",
-                        nullptr);
-  }
-  const GstVideoFormat* video = gst_video_formats_raw(&count);
-  for (const GstVideoFormat format : std::span{video, count}) {
-    if (sample_type(GstVideoInfo{.finfo = gst_video_format_get_info(format)}) == type)
-      add(kVideoMedia, gst_video_format_to_string(format), gst_caps_features_new_any());
-  }
-  return caps;
+  CapsPtr audio =
+      audio_caps([&](const auto& format) { return sample_type(format) == part_of(type); });
+  if (part_of(type) != type)
+    gst_caps_set_simple(audio.get(), "channels", G_TYPE_INT, 2, "layout", G_TYPE_STRING,
+                        "interleaved", nullptr);
+  CapsPtr video = video_caps(kSystemFeature, [&](const auto& format) {
+    return sample_type(GstVideoInfo{.finfo = &format}) == type;
+  });
+  gst_caps_set_features_simple(video.get(), gst_caps_features_new_any());
+  return union_of(std::move(caps), std::move(audio), std::move(video));
 }
 
 void propose_pool(GstQuery* query, GstCaps* caps, GstAllocator* allocator) {
