@@ -311,7 +311,8 @@ def test_a_tilde_is_the_home_folder(program, monkeypatch, tmp_path):
     np.save("home/dark", np.float32(3))
     Path("home/taps.txt").write_text("2")
     line = (
-        "cudachunkfilesrc location=~/in.npy ! cudaupload ! cudachunkmap expr=x+d arrays=d=~/dark.npy ! "
+        "cudachunkfilesrc location=~/in.npy ! cudaupload ! "
+        "cudachunkmap expr=x+d arrays=d=~/dark.npy ! "
         "cudachunkfir taps=~/taps.txt ! cudadownload ! tee name=t ! queue ! "
         "cudachunkfilesink location=~/out.npy t. ! queue"
     )

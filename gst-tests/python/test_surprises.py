@@ -48,7 +48,8 @@ def test_a_stereo_response_filters_each_channel_and_minds_its_rate():
     assert np.array_equal(response("taps.wav", channels=2), [TAPS, -TAPS])
     with warns("44100 Hz, but the input has 8000"):
         joined(
-            "audiotestsrc num-buffers=1 ! audio/x-raw,rate=8000,channels=2 ! cudaupload ! cudachunkfir taps=taps.wav ! cudadownload"
+            "audiotestsrc num-buffers=1 ! audio/x-raw,rate=8000,channels=2 ! "
+            "cudaupload ! cudachunkfir taps=taps.wav ! cudadownload"
         )
     Path("taps.wav").write_bytes(Path("taps.wav").read_bytes()[:20])
     with fails('"taps.wav" of taps'):

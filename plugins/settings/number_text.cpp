@@ -40,6 +40,15 @@ std::string designed_taps(const std::string& text) {
   return std::string(std::count(text.data(), taps[0].data(), '\n'), '\n') + std::string{taps[1]};
 }
 
+// The marks in these cells would otherwise only part numbers.
+void refuse_odd_cells(const std::string& text) {
+  if (has(text, R"((?m)^""$)")) throw UserError{"has an empty cell, where a number is missing."};
+  const auto cell = Regex{R"((?m)(?:^|[,;\t])[ "]*(\(\d*\.?\d+\))[ "]*(?:$|[,;\t]))"}.find(text);
+  if (cell.empty()) return;
+  throw UserError{"has " + excerpt(cell[1]) +
+                  ", as spreadsheets may show a negative number. Write it with its sign."};
+}
+
 // What Python prints around an array and its numbers.
 std::string without_calls(std::string text) {
   text = replaced(text, R"(,\s*(?:(?:dtype|device)=[\w.':]+|shape=\([\d, ]*\)))", "");
@@ -60,10 +69,11 @@ std::string with_complex_joined(std::string text) {
   return has(whole.replace(joined, ""), R"(\d)") ? text : joined;
 }
 
-// A line that starts with a fraction, or with what was meant for one, is never a title.
+// A line that starts with a fraction, or with what was meant for one, such as full-width digits, is
+// never a title.
 bool is_title(std::string_view line) {
   return has(line, R"((?i)(?<![\w.+-])(?!(?:nan|inf(?:inity)?|na|null)\b)[a-z\x80-\xff]|^\W*$)") &&
-         !has(line, R"(^[\s"]*(?:[\[({#]|[-+]?\w?[.,]\d))");
+         !has(line, R"((?i)^[\s"]*(?:[\[({#]|[-+]?\w?[.,]\d|n/a\b|none\W*$|\xef\xbc[\x8d-\x99]))");
 }
 
 // Takes titles, a name with its = and a row's label off the start. Their lines stay, but empty.
@@ -90,6 +100,11 @@ void take_preamble(NumberText& text, bool has_titles) {
       break;
     } else if (!trim(line, " \t,;\"").empty()) {
       if (!has_titles || !is_title(line) || has(line, R"(^ *Columns? \d)")) break;
+      // Under another title, a word and a fraction may as well be the first value.
+      if (titles != 0 && has(line, R"(^[^=:,;\t\d]*\d*[.,]\d+"?$)") &&
+          has(rest.substr(line.size()), R"(^\n"?[-+.\d])"))
+        throw UserError{"has " + excerpt(line) +
+                        " just before the numbers. If that is a title, start it with #."};
       text.title = line;
       ++titles;
     }
@@ -112,7 +127,9 @@ NumberText isolate_numbers(std::string_view text, bool has_titles) {
         "is neither text nor a .npy or WAV file. Raw numbers do not tell their type: "
         "save them with numpy.save or numpy.savetxt."};
   }
-  NumberText result{.body = without_calls(designed_taps(without_comments(std::string{text})))};
+  const std::string cells = designed_taps(without_comments(std::string{text}));
+  if (has_titles) refuse_odd_cells(cells);
+  NumberText result{.body = without_calls(cells)};
   take_preamble(result, has_titles);
   const Regex apostrophe{R"((?<=\])\.?'(?=[\s;]*$))"};
   result.transposed = apostrophe.occurs_in(result.body);
