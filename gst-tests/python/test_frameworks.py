@@ -155,8 +155,8 @@ print(failures, int(y.sum()))
     [
         "videotestsrc ! video/x-raw,format=RGB ! cudaupload ! cudachunkscale ! cudadownload",
         "audiotestsrc is-live=true ! cudaupload ! cudachunkmap expr=x*3 ! cudachunkreduce items=9",
-        "audiotestsrc ! cudaupload ! cudachunkfir taps=1,2 ! cudachunkmatmul matrix=2,3 ! "
-        "cudachunkfft size=64 ! cudadownload",
+        "audiotestsrc ! cudaupload ! cudachunkfir taps=1,2 ! cudachunkmatmul matrix=2,3",
+        "audiotestsrc ! cudaupload ! cudachunkfft size=64 ! cudadownload",
     ],
 )
 def test_a_graph_capture_and_a_pipeline_both_survive(program, line, late):

@@ -7,6 +7,8 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
+#include <mutex>
 
 #include "kernels/operations/common/workspace.hpp"
 #include "kernels/runtime/cuda/context.hpp"
@@ -34,7 +36,6 @@ struct CublasLt : ToolkitLibrary {
       find("cublasLtMatmulPreferenceInit_internal");
 
   decltype(&cublasLtCreate) create = find("cublasLtCreate");
-  decltype(&cublasLtDestroy) destroy = find("cublasLtDestroy");
   decltype(&cublasLtGetStatusString) status_text = find("cublasLtGetStatusString");
   decltype(&cublasLtMatmulPreferenceSetAttribute) prefer =
       find("cublasLtMatmulPreferenceSetAttribute");
@@ -51,13 +52,10 @@ class CublasProduct final : public Product {
   CublasProduct(const ProductShape& shape, const std::shared_ptr<Device>& device)
       : shape_{shape},
         type_{shape.parts == 2 ? CUDA_C_32F : CUDA_R_32F},
-        handle_{nullptr, {device->identity().context}},
+        handle_{shared_handle(device->identity().context)},
         padded_in_{device},
         padded_out_{device} {
     const ContextScope scope{device->identity().context};
-    cublasLtHandle_t handle{};
-    check(lt_.create(&handle), "start");
-    handle_.reset(handle);
     const auto compute =
         shape.precision == Precision::kTf32 ? CUBLAS_COMPUTE_32F_FAST_TF32 : CUBLAS_COMPUTE_32F;
     check(lt_.init_description(&description_, sizeof description_, compute, type_),
@@ -74,7 +72,7 @@ class CublasProduct final : public Product {
           "choose a kernel");
     auto [matrix, in, out] = layouts(most_rows_);
     int found = 0;
-    check(lt_.choose(handle, &description_, &matrix, &in, &out, &out, &preference, 1, &choice_,
+    check(lt_.choose(handle_, &description_, &matrix, &in, &out, &out, &preference, 1, &choice_,
                      &found),
           "choose a kernel");
     if (found == 0) check(CUBLAS_STATUS_NOT_SUPPORTED, "choose a kernel");
@@ -98,7 +96,7 @@ class CublasProduct final : public Product {
     constexpr std::array kZero{0.0F, 0.0F};
     stream.launch({.cuda = [&](CUstream_st* handle) {
       auto [matrix_layout, in_layout, out_layout] = layouts(rows);
-      check(lt_.multiply(handle_.get(), &description_, kOne.data(), matrix, &matrix_layout, in,
+      check(lt_.multiply(handle_, &description_, kOne.data(), matrix, &matrix_layout, in,
                          &in_layout, kZero.data(), out, &out_layout, out, &out_layout,
                          &choice_.algo, nullptr, 0, handle),
             "multiply");
@@ -123,15 +121,20 @@ class CublasProduct final : public Product {
     copy(out, results, columns);
   }
 
-  struct Destroy {
-    void operator()(cublasLtHandle_t handle) const noexcept {
-      if (process_is_exiting()) return;
+  // One for each GPU, which threads may share. It is never destroyed: that would wait for all of
+  // the GPU's streams, and so end any graph capture of the application's.
+  [[nodiscard]] cublasLtHandle_t shared_handle(CUctx_st* context) const {
+    static std::mutex mutex;
+    static auto& handles = *new std::map<CUctx_st*, cublasLtHandle_t>;
+    const std::scoped_lock lock{mutex};
+    if (!handles.contains(context)) {
       const ContextScope scope{context};
-      CublasLt::get().destroy(handle);
+      cublasLtHandle_t handle{};
+      check(lt_.create(&handle), "start");
+      handles[context] = handle;
     }
-
-    CUctx_st* context;
-  };
+    return handles[context];
+  }
 
   void check(cublasStatus_t status, const char* action) const {
     if (status != CUBLAS_STATUS_SUCCESS)
@@ -157,7 +160,7 @@ class CublasProduct final : public Product {
       64 * std::clamp<std::size_t>((std::size_t{1} << 22) / std::max(shape_.inner, shape_.columns),
                                    1, 16384);
   cudaDataType type_;
-  std::unique_ptr<cublasLtContext, Destroy> handle_;
+  cublasLtHandle_t handle_;
   Workspace padded_in_;
   Workspace padded_out_;
   cublasLtMatmulDescOpaque_t description_{};
