@@ -54,12 +54,13 @@ constexpr Names kNumpyNames{
     "complex128 c16 D complex complex_ cfloat cdouble",
 };
 
+// Among `names` and our own.
 std::optional<StoredType> look_up(const Names& names, std::string_view word, bool big_endian) {
   if (word.empty() || word.find(' ') != std::string::npos) return std::nullopt;
   for (const SampleInfo& sample : kSampleTypes) {
     const std::string known{names.at(static_cast<std::size_t>(sample.type))};
     if ((' ' + known + ' ').find(' ' + std::string{word} + ' ') != std::string::npos ||
-        (&names == &kAliases && word == sample.name))
+        word == sample.name)
       return StoredType{sample.type, big_endian && encoding_of(sample.type).bytes > 1};
   }
   return std::nullopt;
@@ -102,7 +103,10 @@ Encoding encoding_of(SampleType type) {
 }
 
 std::optional<StoredType> parse_numpy_type(std::string_view text) {
-  return look_up(kNumpyNames, text.substr(has_order_mark(text) ? 1 : 0), text.starts_with('>'));
+  const auto found =
+      look_up(kNumpyNames, text.substr(has_order_mark(text) ? 1 : 0), text.starts_with('>'));
+  const bool is_numpys = found && !kNumpyNames.at(static_cast<std::size_t>(found->type)).empty();
+  return is_numpys ? found : std::nullopt;
 }
 
 std::optional<StoredType> parse_stored_type(std::string_view text) {

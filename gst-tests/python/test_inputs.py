@@ -34,7 +34,9 @@ AS_COMPLEX = "cudachunkmap expr=x type=complex128"
         ("cf32", "f4", PAIRS),
         ("cfile", "f4", PAIRS),
         ("fc64", "f8", PAIRS),
+        ("16sc", "i2", PAIRS),
         ("f64", "f8", RAMP),
+        ("f8", "f8", RAMP),
         ("u16", "u2", RAMP),
         ("S16", "i2", RAMP),
         ("s16be", ">i2", RAMP),
@@ -163,6 +165,18 @@ def test_bad_sigmf_is_named(datatype, more, text):
         read("in.sigmf-meta")
 
 
+@pytest.mark.parametrize("kind", ["int16", "ri16_be"])
+def test_a_type_that_agrees_with_a_big_endian_file_changes_nothing(kind):
+    record("ri16_be", RAMP.astype(">i2").tobytes(), num_channels=2)
+    np.save("in", RAMP.astype(">i2").reshape(-1, 2))
+    for name in ("in.sigmf-meta", "in.sigmf-data", "in.npy"):
+        assert np.array_equal(read(name, f"type={kind}"), RAMP.reshape(-1, 2))
+    assert np.array_equal(read("in.sigmf-data", f"type={kind} dims=4"), RAMP.reshape(-1, 4))
+    np.save("in", RAMP.astype("<i2"))
+    with fails("contradicts"):
+        read("in.npy", "type=ri16_be")
+
+
 def written_by(write):
     file = io.BytesIO()
     write(file)
@@ -190,6 +204,7 @@ HEADERS = {
     "xz": lzma.compress(b"x"),
     "flac.*decodebin": b"fLaC\0\0\0\x22",
     "png": b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR",
+    "text of": written_by(lambda file: np.savetxt(file, noise(900, "c8"), header="x\ny")),
     "text": written_by(lambda file: np.savetxt(file, noise(900), header="x")),
 }
 

@@ -138,6 +138,23 @@ def test_counts_are_exact_with_a_type_and_warned_of_without():
         read("in.npy", chain="cudachunkreduce type=complex64")
 
 
+@pytest.mark.parametrize(
+    ("values", "settings", "text"),
+    [
+        (np.array([1000, 2000], "i4"), "op=mean type=uint8", "did not fit type=uint8"),
+        (np.array([1, np.nan], "f4"), "type=int64", "did not fit type=int64"),
+        (np.array([65535, 65535], "u2"), "type=float16", "did not fit type=float16"),
+        (np.array([1, 2**64 - 1], "u8"), "op=max", "type=uint64"),
+    ],
+)
+def test_a_result_beyond_its_type_is_warned_of(values, settings, text):
+    np.save("in", values)
+    with warns(text):
+        read("in.npy", chain=f"cudachunkreduce {settings}")
+    np.save("in", np.array([1, 2], values.dtype))
+    read("in.npy", chain=f"cudachunkreduce {settings}")
+
+
 @pytest.mark.parametrize("kind", ["uint32", "int64", "uint64"])
 def test_wide_integers_keep_every_digit(kind):
     limits = np.iinfo(kind)

@@ -1,9 +1,11 @@
 """cudachunktensor against NumPy."""
 
+import subprocess
+
 import gstcudachunk
 import numpy as np
 import pytest
-from pipelines import NO_WARNINGS, arrays, fails, joined, launch, needs, pictures, warns
+from pipelines import NO_WARNINGS, PATIENCE, arrays, fails, joined, launch, needs, pictures, warns
 
 pytestmark = pytest.mark.usefixtures("backend")
 
@@ -89,6 +91,8 @@ def test_big_endian_pixels_keep_their_values(tmp_path, pixels):
         ("type=uint8", 128),
         ("scale=0.00392", 0.5),
         ("scale=0.0078125", 1),
+        ("scale=1 mean=64,64,64 std=32", 2),
+        ("type=int8 mean=32", 96),
         ("", 0.5),
         ("type=uint16", 32896),
     ],
@@ -130,6 +134,16 @@ def test_refused_video_is_named_with_the_remedy(source, stage, text):
     needs("jpegenc", "decodebin")
     with fails(text):
         joined(f"{pictures(2, 'I420', 32, 32)} ! {source} ! cudaupload ! {stage} ! cudadownload")
+
+
+@pytest.mark.parametrize("decoder", ["jpegdec", "decodebin ! queue"])
+def test_gst_launch_always_prints_the_refusal(host, decoder):
+    needs("jpegenc", "decodebin")
+    line = f"gst-launch-1.0 {pictures(2, 'I420', 32, 32)} ! jpegenc ! {decoder} ! cudaupload"
+    for _ in range(10):
+        command = f"{line} ! cudachunktensor ! fakesink".split()
+        ended = subprocess.run(command, capture_output=True, text=True, timeout=PATIENCE)
+        assert "does not take I420 video" in ended.stderr
 
 
 def test_refused_audio_is_named_with_the_remedy(tmp_path):

@@ -26,6 +26,11 @@ inline constexpr const char* kAudioMedia = "audio/x-raw";
 inline constexpr const char* kVideoMedia = "video/x-raw";
 inline constexpr const char* kBayerMedia = "video/x-bayer";
 
+/// For an error that says that downstream does not take a tensor.
+inline constexpr const char* kTensorRemedy =
+    "Elements for audio or video take a tensor only through cudadownload, and then rawaudioparse "
+    "or rawvideoparse.";
+
 using AudioFilter = std::function<bool(const GstAudioInfo&)>;
 using VideoFilter = std::function<bool(const GstVideoFormatInfo&)>;
 

@@ -26,7 +26,7 @@ npy::Array from_text(const std::string& text, TextOf source, const std::string& 
   return {table.numbers, table.shape, title};
 }
 
-Coefficients from_file(const std::string& property, const std::string& path) {
+Coefficients from_file(const std::string& property, const std::string& path, TextOf source) {
   const std::string start = read_start(path, property, 12);
   if (npy::has_magic(start) || start.starts_with("PK\3\4") || path.ends_with(".npy"))
     return {open_array(path, property)};
@@ -34,7 +34,8 @@ Coefficients from_file(const std::string& property, const std::string& path) {
   if (std::filesystem::file_size(path) > kMostParsedBytes)
     throw UserError{title + " is beyond the limit of 32 MiB for text and WAV. Save it as .npy."};
   if (start.ends_with("WAVE")) return read_wav(path, title);
-  return {from_text(as_utf8(read_file(path, property)), TextOf::kFile, title)};
+  return {from_text(as_utf8(read_file(path, property)),
+                    source == TextOf::kMatrix ? TextOf::kMatrixFile : TextOf::kFile, title)};
 }
 
 // Numbers come first, so that a stray file named "1" changes nothing.
@@ -45,7 +46,7 @@ Coefficients from_value(const std::string& property, const std::string& value, T
     const bool is_name = Regex{R"(\.[A-Za-z]\w\w+$|^[~.]*/)"}.occurs_in(value);
     if (!is_name && !g_file_test(value.c_str(), G_FILE_TEST_EXISTS)) throw;
   }
-  return from_file(property, expand_home(value));
+  return from_file(property, expand_home(value), source);
 }
 
 }  // namespace

@@ -118,7 +118,7 @@ std::vector<Row> join_blocks(std::vector<Row> lines) {
 std::vector<Row> rows_in_brackets(const Row& words) {
   auto rows = split(words, [](auto gap) { return has_any(gap, kClosing) || has_any(gap, ";"); });
   for (const Row& row : rows) {
-    if (count_of(row.front().before, kClosing) > 1)
+    if (count_of(row.front().before, kClosing) > 1 && has_any(row.front().before, kOpening))
       refuse(row.front(), "which starts a third axis. There can be two.");
   }
   if (rows.size() > 1) return rows;
@@ -164,7 +164,7 @@ void drop_numbering(std::vector<Row>& rows, const std::string& title) {
   if (has_corner) rows.erase(rows.begin());
   if (!has_corner &&
       !Regex{
-          R"((?i)^[ "]*(?:[nki#]|n[or]\.?|id|ind(?:ex)?|tap|sample|)[ "]*[,;\t]|^ *(?:[nki]|index) )"}
+          R"((?i)^[ "]*(?:[nk#]|i(?!\W+q\b)|n[or]\.?|id|ind(?:ex)?|tap|sample|)[ "]*[,;\t]|^ *(?:[nk]|i(?! +q\b)|index) )"}
            .occurs_in(title))
     return;
   Row first_column;
@@ -193,12 +193,13 @@ std::string doubt_of_first_line(const std::vector<Row>& rows) {
 }  // namespace
 
 NumberTable parse_table(std::string_view text, TextOf source) {
-  const bool is_file = source == TextOf::kFile;
-  NumberTable table;
+  const bool is_matrix = source == TextOf::kMatrix || source == TextOf::kMatrixFile;
+  const bool is_file = source == TextOf::kFile || source == TextOf::kMatrixFile;
   NumberText bare = isolate_numbers(text, is_file);
-  settle_commas(bare, is_file, table.doubt);
-  std::vector<Row> rows = rows_in(bare.body, source);
-  if (rows.empty()) throw UserError{"has no numbers."};
+  settle_commas(bare, is_file, is_matrix);
+  NumberTable table{.doubt = bare.doubt};
+  std::vector<Row> rows = rows_in(bare.body, is_file ? TextOf::kFile : source);
+  if (rows.empty()) throw UserError{"has no numbers without words before them."};
   if (is_file) drop_numbering(rows, bare.title);
 
   for (const Row& row : rows) {

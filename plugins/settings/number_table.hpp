@@ -18,9 +18,10 @@ struct NumberTable {
 };
 
 enum class TextOf : std::uint8_t {
-  kFile,    ///< It may have titles.
-  kMatrix,  ///< A property, in which semicolons and lines part rows.
-  kList,    ///< A property, which has rows only within brackets.
+  kFile,        ///< It may have titles.
+  kMatrixFile,  ///< Likewise, and is likely to have several columns.
+  kMatrix,      ///< A property, in which semicolons and lines part rows.
+  kList,        ///< A property, which has rows only within brackets.
 };
 
 /// @throws UserError, whose text continues a sentence that starts with the text's name.

@@ -79,18 +79,20 @@ bool is_title(std::string_view line) {
 // Takes titles, a name with its = and a row's label off the start. Their lines stay, but empty.
 void take_preamble(NumberText& text, bool has_titles) {
   constexpr int kMostLines = 1000;
-  const Regex assignment{R"(^[^=\n]*=[ \t]*(?=[\[({]|$))"};
+  const Regex assignment{R"(^[^=\n]*=[ \t]*(?=[\[({]|$|[-+.\d][-+.\deEij, \t]*,[ \t]*$))"};
   const Regex label{
       R"(^[ \t]*"?[A-Za-z_][A-Za-z_ ]*"?[ \t]*[,;:=\t][ \t]*(?=[-+.\d][-+.\deEij]*[,; \t]+[-+.\d][-+.\deEij,; \t]*$))"};
   const Regex factor{R"(^[ \t]*(1\.0+e[-+]\d+) \*[ \t]*$)"};
   std::string_view rest = text.body;
   std::string skipped;
+  bool assigned = false;
   for (int titles = 0; !rest.empty() && titles < kMostLines;) {
     std::string_view line = rest.substr(0, rest.find('\n'));
     if (const auto scale = factor.find(line); !scale.empty()) {
       text.factor = g_ascii_strtod(std::string{scale[1]}.c_str(), nullptr);
-    } else if (const auto name = assignment.find(line); !name.empty()) {
+    } else if (const auto name = assignment.find(line); !assigned && !name.empty()) {
       rest.remove_prefix(name[0].size());
+      assigned = true;
       continue;
     } else if (const auto named = label.find(line); has_titles && !named.empty()) {
       if (has(rest.substr(line.size()), R"(\d)"))
@@ -99,17 +101,19 @@ void take_preamble(NumberText& text, bool has_titles) {
       rest.remove_prefix(named[0].size());
       break;
     } else if (!trim(line, " \t,;\"").empty()) {
-      if (!has_titles || !is_title(line) || has(line, R"(^ *Columns? \d)")) break;
-      // Under another title, a word and a fraction may as well be the first value.
-      if (titles != 0 && has(line, R"(^[^=:,;\t\d]*\d*[.,]\d+"?$)") &&
-          has(rest.substr(line.size()), R"(^\n"?[-+.\d])"))
-        throw UserError{"has " + excerpt(line) +
-                        " just before the numbers. If that is a title, start it with #."};
+      if (!has_titles || assigned || !is_title(line) || has(line, R"(^ *Columns? \d)")) break;
+      if (has(line, R"((?i)^\s*radix\s*=(?!\s*10\b))"))
+        throw UserError{"has " + excerpt(line) + ". Save the numbers as decimal ones."};
       text.title = line;
       ++titles;
     }
     skipped += '\n';
     rest.remove_prefix(std::min(line.size() + 1, rest.size()));
+  }
+  if (!assigned && has(text.title, R"(^[^,;\t]*[\s=:][-+]?[.,]?\d[\d.,]*"?\s*$)")) {
+    text.doubt = "has " + excerpt(text.title) +
+                 " just before its numbers, and that line is left out as a title. If it is one, "
+                 "start it with #.";
   }
   text.body = skipped + std::string{rest};
 }
@@ -137,14 +141,15 @@ NumberText isolate_numbers(std::string_view text, bool has_titles) {
   return result;
 }
 
-void settle_commas(NumberText& text, bool is_file, std::string& doubt) {
+void settle_commas(NumberText& text, bool is_file, bool is_matrix) {
   std::string& body = text.body;
   const auto example = Regex{R"([-+]?\d+,\d+)"}.find(body);
   if (example.empty()) return;
   const auto refuse = [&] {
-    throw UserError{"has " + excerpt(example[0]) +
-                    ", where the comma may be a decimal one or part two numbers. Write decimal "
-                    "points, as 0.25, or put a blank after each comma that parts numbers."};
+    throw UserError{
+        "has " + excerpt(example[0]) +
+        ", where the comma may be a decimal one, group digits or part two numbers. Write "
+        "numbers as 0.25 or 1500, with a blank after each comma that parts them."};
   };
   // No whole number is written so.
   const bool has_fraction = has(body, R"(\d,0\d|-0,\d|"[-+]?\d+,\d+(?:[eE][-+]?\d+)?")");
@@ -159,19 +164,22 @@ void settle_commas(NumberText& text, bool is_file, std::string& doubt) {
   if (has(body, R"(\d,\d+(?:[eE][-+]?\d+)?,[-+]?\d)") || (is_one_run && !has_fraction)) {
     if (has_fraction) refuse();
     if (has_other_digits && has(body, R"(^\W*0,[1-9]\d*(?:,0,[1-9]\d*)*\W*$)")) {
-      doubt = "is read as whole numbers. If " + excerpt(example[0]) +
-              " is a fraction, write it with a point.";
+      text.doubt = "is read as whole numbers. If " + excerpt(example[0]) +
+                   " is a fraction, write it with a point.";
     }
     return;
   }
 
   // From here on there are several cells, and none has two commas.
-  const bool all_below_one = !has(body, R"([1-9]\d*,\d)") && has_other_digits;
+  // In a matrix, they may as well be rows that start with 0.
+  const bool all_below_one = !is_matrix && !has(body, R"([1-9]\d*,\d)") && has_other_digits;
   const bool has_exponent = has(body, R"(\d,\d+E[-+]\d\d)");
   const bool is_sheet = is_file && !has(body, R"([\[({]|,[ \t]*(?:\n|$))") &&
                         (has(body, R"(\d(?:;|[ \t]+)[-+]?\d)") || has(body, R"((?m)^[-+]?\d+$)"));
   const bool has_rows = has(body, R"(\][\s,]*\[|\)[\s,]*\(|\}[\s,]*\{)");
   if (!has_rows && (has_fraction || all_below_one || has_exponent || is_sheet)) {
+    const bool may_be_thousands = !has(body, R"((?<!\d)0,|\d{4},|,(?!\d{3}(?![\deE]))\d)");
+    if (may_be_thousands) refuse();
     body = replaced(body, R"((?<=\d),(?=\d))", ".");
   } else if (!has(body, R"([\[({])") && !has(text.title, R"((?:^|\S),\S)")) {
     refuse();

@@ -104,8 +104,13 @@ void ComputeStage::plan_for(GstCaps* caps) {
 void ComputeStage::check_taken(GstCaps* caps, bool suggest_type) const {
   if (first_taken(src_pad(), across_same_format(GST_PAD_SINK, caps).get()) || interrupt().raised())
     return;
-  throw FormatError{"The result is " + to_string(caps) + ", which downstream does not take." +
-                    (suggest_type ? " Set type to one that it does." : "")};
+  std::string text = "The result is " + to_string(caps) + ", which downstream does not take.";
+  if (suggest_type) {
+    text += " Set type to one that it does.";
+  } else if (mentions(caps, kTensorMedia)) {
+    text += std::string{" "} + kTensorRemedy;
+  }
+  throw FormatError{text};
 }
 
 // The caps alone do not tell which device to prepare for.

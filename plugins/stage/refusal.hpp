@@ -11,10 +11,12 @@ namespace cudachunk {
 /// Explains caps that a stage has refused.
 ///
 /// It cannot post an error at that time, because a refusal is how negotiation finds other caps. If
-/// it finds none, a source posts "Internal data stream error". This puts the cause before that.
+/// it finds none, a source posts "Internal data stream error". This then posts the cause, which is
+/// ahead of that error in the bus's queue, but reaches a sync handler after it.
 class Refusal {
  public:
-  /// From the stage's start to its stop.
+  /// From the stage's start until its NULL state. A sync handler, such as gst-launch-1.0's, may
+  /// have the stage stopped before the source's thread gets here.
   void watch(GstElement* element);
   void stop_watching() noexcept { watch_.reset(); }
 

@@ -103,7 +103,6 @@ void Stage::close() noexcept {
     lane_.reset();
   }
   stop();
-  refusal_.stop_watching();
   frame_writer_.reset();
 }
 

@@ -39,6 +39,10 @@ struct FileStart {
 /// Enough to tell every kind of file by.
 inline constexpr std::size_t kHeadBytes = 4096;
 
+/// A field of a file source's caps, for a cudaupload with a big-endian `type`: the file is of that
+/// type, and the source has already put its bytes in order.
+inline constexpr const char* kWasBigEndian = "was-big-endian";
+
 // The queries work in any state. Null caps mean untyped bytes.
 [[nodiscard]] std::optional<Cutting> ask_cutting(GstPad* src_pad, GstCaps* caps);
 [[nodiscard]] bool asks_cutting(GstQuery* query);

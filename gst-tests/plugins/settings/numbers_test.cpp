@@ -40,12 +40,12 @@ TEST(NumberTables, FilesMayHaveTitlesCommentsAndNumbering) {
        {"# low pass\n2.5e-01\n5.0e-01\n1.25e-01\n", "coefficient\r\n0.25\r\n0.5\r\n0.125\r\n\r\n",
         "0.25\r0.5\r0.125", "Low pass, 3 taps\nfs = 48000\n\nh\n0.25\n0.5 # centre\n0.125\n",
         "% Generated\nNumerator:\n0.25\n0.5\n0.125", "Koeffizient\n0,25\n0,5\n0,125\n",
-        "\"0,25\",\"0,5\",\"0,125\"", "\"0.25\"\n\"0.5\"\n\"0.125\"",
-        "0.25,,\n0.5,,\n,,\n0.125,,\n", "a;b;c\n0,25;0,5;0,125\n", "taps,0.25,0.5,0.125\n",
-        ",0\n0,0.25\n1,0.5\n2,0.125\n", "n;h\n1;0,25\n2;0,5\n3;0,125\n",
-        "index,value\n0,0.25\n1,0.5\n2,0.125\n", "0.25, 0.5,\n0.125\n",
-        "restype,fir\nfs,48000.0\nntaps,3\ntaps,0.25,0.5,0.125\n",
-        "2,5E-01\n5,0E-01\n1,25E-01\n"}) {
+        R"("0,25","0,5","0,125")", "\"0.25\"\n\"0.5\"\n\"0.125\"", "0.25,,\n0.5,,\n,,\n0.125,,\n",
+        "a;b;c\n0,25;0,5;0,125\n", "taps,0.25,0.5,0.125\n", ",0\n0,0.25\n1,0.5\n2,0.125\n",
+        "n;h\n1;0,25\n2;0,5\n3;0,125\n", "index,value\n0,0.25\n1,0.5\n2,0.125\n",
+        "0.25, 0.5,\n0.125\n", "restype,fir\nfs,48000.0\nntaps,3\ntaps,0.25,0.5,0.125\n",
+        "2,5E-01\n5,0E-01\n1,25E-01\n", "taps = 0.25,\n0.5,\n0.125",
+        "radix=10;\ncoefdata=0.25,\n0.5,\n0.125;"}) {
     expect_table(text, TextOf::kFile, {0.25, 0.5, 0.125});
   }
   expect_table("h =\n\n   1.0e+02 *\n\n   0.2500  0.5000\n", TextOf::kFile, {25, 50});
@@ -71,6 +71,9 @@ TEST(NumberTables, RowsAreKept) {
   for (const char* text : {"1.0,2.0\n3.0,4.0\n", "1, 2,\n3, 4,\n", "left,right\n1,2\n3,4",
                            "1,0;2,0\n3,0;4,0", ",0,1\n0,1,2\n1,3,4"})
     expect_table(text, TextOf::kFile, {1, 2, 3, 4}, 2);
+  expect_table("I,Q\n0,1\n1,0", TextOf::kMatrixFile, {0, 1, 1, 0}, 2);
+  EXPECT_THAT(error_of([] { static_cast<void>(parse_table("0,2\n0,3", TextOf::kMatrixFile)); }),
+              HasSubstr("decimal"));
   expect_table("1 2; 3 4", TextOf::kList, {1, 2, 3, 4});
   expect_table("-1,0,9,16", TextOf::kList, {-1, 0, 9, 16});
   expect_table("0,1", TextOf::kList, {0, 1});
@@ -94,6 +97,11 @@ TEST(NumberTables, WhatCouldBeMisreadIsRefusedOrDoubted) {
       {"h\nabout 0.25\n0.5\n", "\"about 0.25\""},
       {"h\n\"\"\n0.5\n", "empty cell"},
       {"0.25\n(0.5)\n", "negative"},
+      {"taps: 1\n2\n3", "left out as a title"},
+      {"radix=16;\ncoefdata=\n10,\n20;", "as decimal"},
+      {"b = [1 2 1]; a = [1 0.5 0.2];", "\"a\""},
+      {"np.array([1, 2, 1]) / 4", "no finite number"},
+      {"-12\n1,500\n1,024\n", "group digits"},
       {"25%\n50%\n", "\"25%\""},
       {"0.25\n0.5\nTotal 0.75\n", "\"Total\" in line 3"},
       {"0.25,,0.5", "empty place"},

@@ -21,7 +21,7 @@ __extension__ using Exact = __int128;
 struct Lanes {
   template <class Total>
   [[nodiscard]] CUDACHUNK_SHARED Total identity() const {
-    Total beyond = static_cast<Total>(Exact{1} << 64);
+    auto beyond = static_cast<Total>(Exact{1} << 64);
     if constexpr (std::is_same_v<Total, double>) beyond = std::numeric_limits<double>::infinity();
     if (reduction == Reduction::kMin) return beyond;
     return reduction == Reduction::kMax ? -beyond : 0;
@@ -85,6 +85,12 @@ struct Accumulation : Lanes {
   const Total* carried = nullptr;  ///< Their totals.
 };
 
+/// What the output's type has done to results. It lies in pinned memory, where the host may look.
+struct Losses {
+  int rounded = 0;  ///< An Exact, to another whole number.
+  int out_of_range = 0;
+};
+
 /// Folds the first `from` lanes of whole groups into the first `to`. One index is one of those
 /// totals. Down to one lane, it writes the result instead.
 template <class Total>
@@ -104,27 +110,36 @@ struct Fold : Lanes {
   CUDACHUNK_SHARED void write(std::uint8_t* place, double total) const {
     if (reduction == Reduction::kMean || reduction == Reduction::kRms)
       total /= static_cast<double>(group);
-    encode(output, place, reduction == Reduction::kRms ? std::sqrt(total) : total);
+    const double result = reduction == Reduction::kRms ? std::sqrt(total) : total;
+    encode(output, place, result);
+    if (losses == nullptr) return;
+    const auto stored = decode<double>(output, place);
+    if (output.is_integer() ? !(std::abs(stored - result) < 1)
+                            : std::isinf(stored) && !std::isinf(result))
+      raise(losses->out_of_range);
   }
 
   CUDACHUNK_SHARED void write(std::uint8_t* place, Exact total) const {
-    bool kept = false;
     if (output.is_integer() && output.bytes == 8) {
       const Exact low = output.kind == Encoding::Kind::kSigned ? -(Exact{1} << 63) : 0;
       const Exact high = low + (Exact{1} << 64) - 1;
-      kept = low <= total && total <= high;
+      const bool kept = low <= total && total <= high;
+      if (!kept) raise(losses->out_of_range);
       const Exact nearest = total < low ? low : high;
       store(place, static_cast<std::uint64_t>(kept ? total : nearest));
     } else {
       const auto near = static_cast<double>(total);
-      encode(output, place, near);
-      kept = decode<double>(output, place) == near && static_cast<Exact>(near) == total;
+      write(place, near);
+      if (decode<double>(output, place) != near || static_cast<Exact>(near) != total)
+        raise(losses->rounded);
     }
-    if (kept) return;
+  }
+
+  CUDACHUNK_SHARED static void raise(int& flag) {
 #ifdef __CUDA_ARCH__
-    *inexact = 1;
+    flag = 1;
 #else
-    std::atomic_ref{* inexact} = 1;
+    std::atomic_ref{flag} = 1;
 #endif
   }
 
@@ -133,8 +148,7 @@ struct Fold : Lanes {
   std::size_t to = 1;
   std::uint8_t* out = nullptr;
   Encoding output;
-  /// Set if the output cannot hold an Exact. It lies in pinned memory, where the host may look.
-  int* inexact = nullptr;
+  Losses* losses = nullptr;  ///< It may be null for totals that are doubles.
 };
 
 }  // namespace cudachunk::kernels

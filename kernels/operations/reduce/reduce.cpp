@@ -35,6 +35,8 @@ class Reduce final : public Operation {
     exact_ = input.encoding.is_integer() &&
              input.encoding.zero == std::floor(input.encoding.zero) &&
              reduction != Reduction::kMean && reduction != Reduction::kRms;
+    exact_type_ = complex ? SampleType::kComplex128 : SampleType::kInt64;
+    if (input.encoding == encoding_of(SampleType::kUint64)) exact_type_ = SampleType::kUint64;
     output_ = output_type(input.encoding, complex);
     return {.output = Layout::dense(output_, input.tensor_shape()),
             .cadence = {.in = lanes_.group},
@@ -45,10 +47,12 @@ class Reduce final : public Operation {
     setup.stream.finish();
     review();
     sides_ = {Workspace{setup.device}, Workspace{setup.device}};
-    inexact_.reset();
+    losses_.reset();
+    if (exact_ || type_) {
+      losses_ = std::make_unique<Block>(Placement{setup.device}, Space::kPinned, sizeof(Losses));
+      *losses() = {};
+    }
     if (exact_) {
-      inexact_ = std::make_unique<Block>(Placement{setup.device}, Space::kPinned, sizeof(int));
-      *flag() = 0;
       load_jobs<Accumulation<Exact>, Fold<Exact>>(setup.stream);
     } else {
       load_jobs<Accumulation<double>, Fold<double>>(setup.stream);
@@ -69,16 +73,15 @@ class Reduce final : public Operation {
 
   // Whoever asks for a float type expects it to round.
   void review() override {
-    if (warned_ || !inexact_ || std::atomic_ref{*flag()} == 0) return;
-    warned_ = true;
+    if (warned_ || !losses_) return;
     const std::string name = info(output_).name;
-    if (!type_) {
+    if (std::atomic_ref{losses()->out_of_range} != 0) {
+      warned_ = true;
+      warn_user("A result did not fit type=" + name + ". Choose a wider type, such as float64.");
+    } else if (!type_ && std::atomic_ref{losses()->rounded} != 0) {
+      warned_ = true;
       warn_user("A result was a whole number with more digits than " + name +
-                " holds, and was rounded. Set type=" +
-                (encoding_of(output_).parts == 2 ? "complex128" : "int64") + " to keep them.");
-    } else if (encoding_of(output_).is_integer()) {
-      warn_user("A result did not fit type=" + name +
-                ", and became its nearest value. Choose a wider type.");
+                " holds, and was rounded. Set type=" + info(exact_type_).name + " to keep them.");
     }
   }
 
@@ -94,8 +97,8 @@ class Reduce final : public Operation {
     return type_.value_or(wide ? SampleType::kFloat64 : SampleType::kFloat32);
   }
 
-  [[nodiscard]] int* flag() const {
-    return inexact_ ? reinterpret_cast<int*>(inexact_->data()) : nullptr;
+  [[nodiscard]] Losses* losses() const {
+    return losses_ ? reinterpret_cast<Losses*>(losses_->data()) : nullptr;
   }
 
   template <class Total>
@@ -117,17 +120,18 @@ class Reduce final : public Operation {
     for (std::size_t from = lanes.lanes, to = 0; to != 1; from = to) {
       to = std::max<std::size_t>(from / kFanIn, 1);
       for_each(stream, out.count * to * lanes.columns,
-               Fold<Total>{lanes, totals, from, to, out.data, out.encoding, flag()});
+               Fold<Total>{lanes, totals, from, to, out.data, out.encoding, losses()});
     }
   }
 
   Lanes lanes_;
   std::optional<SampleType> type_;
   SampleType output_ = SampleType::kFloat32;
-  bool exact_ = false;              // The totals are Exact.
-  std::array<Workspace, 2> sides_;  // The second has the totals of the chunk before.
+  SampleType exact_type_ = SampleType::kInt64;  // What a warning advises.
+  bool exact_ = false;                          // The totals are Exact.
+  std::array<Workspace, 2> sides_;              // The second has the totals of the chunk before.
   void* carried_ = nullptr;
-  std::unique_ptr<Block> inexact_;
+  std::unique_ptr<Block> losses_;
   bool warned_ = false;
 };
 

@@ -121,7 +121,12 @@ class Tensor final : public Operation {
 }  // namespace
 
 bool TensorOptions::expects_bytes() const {
-  if (type == SampleType::kUint8) return scale == 0 || scale == 1;
+  if (info(type).bytes == 1) return scale == 0 || scale == 1;
+  // The mean colour of any set of pictures is far from black.
+  const auto is_mean_of_bytes = [&](float mean) {
+    return mean >= 32 * scale && mean <= 255 * scale;
+  };
+  if (scale > 0 && means.size() == 3 && std::ranges::all_of(means, is_mean_of_bytes)) return true;
   // White goes to 1 or to 2, with the factor rounded as people write it.
   const auto takes_255_to = [&](float white) { return std::abs(scale * 255 / white - 1) < 0.03F; };
   return !encoding_of(type).is_integer() && (takes_255_to(1) || takes_255_to(2));

@@ -5,7 +5,7 @@
 namespace cudachunk::kernels {
 
 struct TensorOptions {
-  /// Whether `type` and `scale` are those that suit frames of 8 bits.
+  /// Whether `type`, `scale` and `means` are those that suit frames of 8 bits.
   [[nodiscard]] bool expects_bytes() const;
 
   SampleType type;  ///< A real one.

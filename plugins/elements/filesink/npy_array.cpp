@@ -18,6 +18,8 @@ namespace {
 }
 
 Format format_of(const GstCaps* caps) {
+  if (caps != nullptr && mentions(caps, kBayerMedia))
+    refuse(kBayerMedia, "Put cudaupload and cudadownload before it, which make it a tensor");
   if (!is_raw(caps)) refuse("bytes without a type", "Give them tensor/strided caps");
   return parse_format(caps);
 }

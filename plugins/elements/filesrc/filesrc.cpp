@@ -107,6 +107,17 @@ class FileSource : Immovable, public Configurable<FileSourceSettings> {
     return reading_;
   }
 
+  // Null if the file does not tell its format.
+  [[nodiscard]] CapsPtr caps_of(const Contents& contents) const {
+    if (!contents.format) return nullptr;
+    CapsPtr caps = contents.format->to_caps();
+    const auto cutting =
+        contents.stored.big_endian ? ask_cutting(base_->srcpad, nullptr) : std::nullopt;
+    if (cutting && parse_stored_type(cutting->type) == contents.stored)
+      gst_caps_set_simple(caps.get(), kWasBigEndian, G_TYPE_BOOLEAN, TRUE, nullptr);
+    return caps;
+  }
+
   [[nodiscard]] Contents find_contents(const std::string& path, std::int64_t offset) const {
     if (offset >= 0) return Contents::raw(path, offset);
     if (path.ends_with(sigmf::kMetaSuffix)) return Contents::sigmf(path);
@@ -116,7 +127,7 @@ class FileSource : Immovable, public Configurable<FileSourceSettings> {
   // It is a raw file too, so a type or caps that downstream sets win over the metadata.
   [[nodiscard]] Contents sigmf_data(const std::string& path) const {
     const auto cutting = ask_cutting(base_->srcpad, nullptr);
-    const auto asked = cutting ? parse_stored_type(cutting->type) : std::nullopt;
+    const auto asked = parse_stored_type(cutting ? cutting->type : "");
     const CapsPtr wanted{gst_pad_peer_query_caps(base_->srcpad, nullptr)};
     const bool takes_tensors =
         gst_caps_is_any(wanted.get()) || mentions(wanted.get(), kTensorMedia);
@@ -130,16 +141,18 @@ class FileSource : Immovable, public Configurable<FileSourceSettings> {
       warn_user(std::string{error.what()} + " So all of the data is read as raw.");
       return raw;
     }
-    const CapsPtr caps = contents->format.value_or(TensorFormat{}).to_caps();
+    const CapsPtr caps = caps_of(*contents);
     const auto typed = ask_cutting(base_->srcpad, caps.get());
     if ((!typed || typed->agrees) && gst_pad_peer_query_accept_caps(base_->srcpad, caps.get()))
       return std::move(*contents);
+    contents->format.reset();
+    // A type without a byte order does not contradict the metadata's.
+    if (asked == StoredType{contents->stored.type}) return std::move(*contents);
     if (asked && asked != contents->stored) {
       warn_user("type=" + cutting->type + " is used, though the SigMF metadata says " +
                 (contents->stored.big_endian ? "big-endian " : "") +
                 info(contents->stored.type).name + ".");
     }
-    contents->format.reset();
     contents->stored = {};
     return std::move(*contents);
   }
@@ -147,7 +160,7 @@ class FileSource : Immovable, public Configurable<FileSourceSettings> {
   [[nodiscard]] Units ask_downstream(const Contents& contents) const {
     Units units;
     const auto& own = contents.format;
-    const auto cutting = ask_cutting(base_->srcpad, own ? own->to_caps().get() : nullptr);
+    const auto cutting = ask_cutting(base_->srcpad, caps_of(contents).get());
     if (cutting) units.chunk = cutting->chunk_bytes;
     const CapsPtr wanted{gst_pad_peer_query_caps(base_->srcpad, nullptr)};
     if (own) {
@@ -250,12 +263,11 @@ class FileSource : Immovable, public Configurable<FileSourceSettings> {
   gboolean negotiate() {
     const auto now = reading();
     if (!now) return FALSE;
-    if (const auto& format = now->file.contents().format) {
-      const CapsPtr caps = format->to_caps();
+    if (const CapsPtr caps = caps_of(now->file.contents())) {
       const bool typed = gst_pad_peer_query_accept_caps(base_->srcpad, caps.get()) != FALSE;
       if (!typed && gst_pad_is_linked(base_->srcpad) && GST_PAD_IS_FLUSHING(base_->srcpad) == 0) {
         throw FormatError{"The file holds " + to_string(caps.get()) +
-                          ", which downstream does not take."};
+                          ", which downstream does not take. " + kTensorRemedy};
       }
       gst_base_src_set_caps(base_, caps.get());
     }

@@ -60,6 +60,9 @@ std::optional<Rank> rank_from(const Launcher& launcher) {
   const std::string found =
       std::string{launcher.index} + '=' + index + " and " + launcher.count + '=' + count;
   auto rank = rank_of(index, count);
+  // Training scripts set RANK=-1 to say that there is none.
+  if (!rank && launcher.index == std::string_view{kTorchrun.index} && !number_in(index))
+    return std::nullopt;
   if (!rank)
     throw SettingsError{"shard=auto found " + found + ", which is no rank. Set shard=K/N."};
   const char* local = g_getenv(is_set(launcher.local) ? launcher.local : "SLURM_LOCALID");

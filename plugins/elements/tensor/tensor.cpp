@@ -68,9 +68,13 @@ struct TensorSettings {
   static CapsPtr sink_caps() { return frames_of(is_rgb_or_gray); }
   // A converter keeps all the bits of a deep clip if it may, which such settings would misread.
   [[nodiscard]] CapsPtr preferred_caps() const {
-    const kernels::TensorOptions options{
-        .type = parse_sample_type(type).value_or(SampleType::kFloat32),
-        .scale = static_cast<float>(scale)};
+    kernels::TensorOptions options{.type = parse_sample_type(type).value_or(SampleType::kFloat32),
+                                   .scale = static_cast<float>(scale)};
+    try {
+      if (scale != 0) options.means = per_channel("mean", mean);
+    } catch (const UserError&) {
+      return nullptr;  // The start will report it.
+    }
     if (!options.expects_bytes()) return nullptr;
     return frames_of(
         [](const auto& format) { return is_rgb_or_gray(format) && format.depth[0] == 8; });

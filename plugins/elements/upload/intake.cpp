@@ -4,6 +4,7 @@
 
 #include "plugins/format/caps.hpp"
 #include "plugins/gobject/regex.hpp"
+#include "plugins/stream/shard.hpp"
 
 namespace cudachunk {
 namespace {
@@ -73,7 +74,13 @@ Intake Intake::of_bytes(const UploadSettings& settings, StoredType named) {
 
 Intake Intake::of_caps(const UploadSettings& settings, const GstCaps* caps) {
   Intake intake = mentions(caps, kBayerMedia) ? of_mosaic(caps) : Intake{parse_format(caps)};
-  const auto asked = stored_type_setting(settings.type);
+  auto asked = stored_type_setting(settings.type);
+  if (const auto* tensor = std::get_if<TensorFormat>(&intake.format);
+      asked && tensor != nullptr &&
+      gst_structure_has_field(gst_caps_get_structure(caps, 0), kWasBigEndian)) {
+    asked->big_endian = false;
+    intake.tensor = *tensor;
+  }
   const bool is_on_host = is_in(caps, kSystemFeature);
   const auto* audio = std::get_if<GstAudioInfo>(&intake.format);
   if (is_on_host && audio != nullptr && asked && part_of(asked->type) != asked->type)

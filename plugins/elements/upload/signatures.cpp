@@ -60,7 +60,7 @@ constexpr auto kSignatures = std::to_array<Signature>({
     {R"(\xff\xd8\xff(?:[\xe0\xe1]..(?:JFIF|Exif)\0|\xdb\0[\x43\x84]))", "a JPEG file",
      "Put jpegdec before cudaupload"},
     {R"(ID3[\x02-\x04]\0.[\0-\x7f]{4}[A-Z0-9]{3})", "an audio file with ID3 tags", kDecode},
-    {R"((?:[^\0-\x08\n]{0,256}\n)?(?=.*\d\r?\n)[-+.,;\deE \t\r\n]{64,}\z)", "text of numbers",
+    {R"((?:[^\0-\x08\n]{0,256}\n)?(?=.*\d[j)\x22]*\r?\n.*\d)[\t\r\n -~]{20,}\z)", "text of numbers",
      "Read it with numpy.loadtxt, and save it with numpy.save"},
 });
 

@@ -9,9 +9,13 @@
 namespace cudachunk {
 namespace {
 
-// Of GNU Radio, of the PortaPack, whose numbers count one part, and of Universal Radio Hacker.
-constexpr auto kRadioSuffixes = std::to_array<std::pair<std::string_view, SampleType>>({
+// Of GNU Radio and the PortaPack, whose numbers count one part, of Universal Radio Hacker, and
+// those of NumPy that cannot count bits.
+constexpr auto kOtherSuffixes = std::to_array<std::pair<std::string_view, SampleType>>({
     {"cfile", SampleType::kComplex64},
+    {"32fc", SampleType::kComplex64},
+    {"16sc", SampleType::kCint16},
+    {"8sc", SampleType::kCint8},
     {"c8", SampleType::kCint8},
     {"c16", SampleType::kCint16},
     {"complex", SampleType::kComplex64},
@@ -19,6 +23,9 @@ constexpr auto kRadioSuffixes = std::to_array<std::pair<std::string_view, Sample
     {"complex16u", SampleType::kCuint8},
     {"complex32s", SampleType::kCint16},
     {"complex32u", SampleType::kCuint16},
+    {"f8", SampleType::kFloat64},
+    {"i2", SampleType::kInt16},
+    {"u2", SampleType::kUint16},
 });
 
 // In lower case; empty if there is none.
@@ -34,16 +41,19 @@ std::string suffix_of(GstPad* source) {
 
 Suffix meaning_of(const std::string& suffix) {
   if (const auto* known =
-          std::ranges::find(kRadioSuffixes, suffix, [](auto& row) { return row.first; });
-      known != kRadioSuffixes.end())
+          std::ranges::find(kOtherSuffixes, suffix, [](auto& row) { return row.first; });
+      known != kOtherSuffixes.end())
     return {{known->second}};
   if (const auto type = parse_stored_type(suffix)) return {*type};
   if (suffix.starts_with("sigmf-")) {
-    return {.objection =
-                "The input is a SigMF recording. Read it with cudachunkfilesrc, which takes "
-                "its type from the metadata, or set type."};
+    return {
+        .objection =
+            "The input is a SigMF recording. Set type, or let cudachunkfilesrc take it from the "
+            "metadata, which needs offset unset and the suffix in lower case."};
   }
-  if (!Regex{R"(^(?:c?[su](?:4|12|24)|sc(?:4|12)|c32)(?:le|be)?$)"}.occurs_in(suffix)) return {};
+  if (!Regex{R"(^(?:(?:c?[isu]|u?int)(?:4|12|24)|sc(?:4|12|16q11)|c32|cf16|fc16)(?:le|be)?$)"}
+           .occurs_in(suffix))
+    return {};
   return {.objection = "The file's suffix ." + suffix +
                        " names no single type that cudaupload has. Set type, or convert the file."};
 }

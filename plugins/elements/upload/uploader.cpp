@@ -38,7 +38,7 @@ void Uploader::set_frame_writer(std::shared_ptr<foreign::FrameWriter> frame_writ
 
 void Uploader::set_swapped_bytes(Lane& lane, int width) {
   swapped_bytes_ = width;
-  kernels::swap_bytes(lane.stream(), {}, width);
+  kernels::swap_bytes(lane.stream(), {}, width);  // Loads the kernel before the first chunk.
 }
 
 std::unique_ptr<Uploader::Staged> Uploader::stage(Cut cut) {
