@@ -101,7 +101,7 @@ bool has_any(std::string_view text, std::string_view characters) {
 }
 
 // MATLAB shows a wide table in blocks, each under a line such as "Columns 1 through 7".
-std::vector<Row> join_blocks(std::vector<Row> lines) {
+std::vector<Row> join_blocks(const std::vector<Row>& lines) {
   std::vector<Row> rows;
   for (std::size_t next = 0; const Row& line : lines) {
     if (line.front().text == "Columns" || line.front().text == "Column") {

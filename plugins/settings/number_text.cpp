@@ -37,7 +37,8 @@ std::string designed_taps(const std::string& text) {
   if (!has(text, R"((?m)^"?restype"?[,;\t])")) return text;
   const auto taps = Regex{R"((?m)^"?taps"?[,;\t](.*))"}.find(text);
   if (taps.empty()) throw UserError{"is a filter design without a line of taps."};
-  return std::string(std::count(text.data(), taps[0].data(), '\n'), '\n') + std::string{taps[1]};
+  return std::string(std::count(std::string_view{text}.begin(), taps[0].begin(), '\n'), '\n') +
+         std::string{taps[1]};
 }
 
 // The marks in these cells would otherwise only part numbers.

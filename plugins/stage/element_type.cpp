@@ -18,7 +18,6 @@ GstStateChangeReturn change_state(GstElement* element, GstStateChange transition
       (starting && result == GST_STATE_CHANGE_FAILURE)) {
     stage.close();
   }
-  if (transition == GST_STATE_CHANGE_READY_TO_NULL) stage.shut_down();
   return result;
 }
 

@@ -85,10 +85,12 @@ GstFlowReturn flow_of(GstMessage* error) {
 
 void Refusal::watch(GstElement* element) {
   forget();
-  const std::shared_ptr<GstElement> kept = share(element);
-  watch_.emplace(element, GST_MESSAGE_ERROR, [kept, refused = refused_](GstMessage* error) {
+  g_weak_ref_set(&refused_->element, element);
+  watch_.emplace(element, GST_MESSAGE_ERROR, [refused = refused_](GstMessage* error) {
     try {
-      explain(kept.get(), *refused, error);
+      const ObjectPtr<GstElement> alive{
+          static_cast<GstElement*>(g_weak_ref_get(&refused->element))};
+      if (alive) explain(alive.get(), *refused, error);
     } catch (...) {
       log_current_exception("explain a refusal");
     }

@@ -15,10 +15,9 @@ namespace cudachunk {
 /// ahead of that error in the bus's queue, but reaches a sync handler after it.
 class Refusal {
  public:
-  /// From the stage's start until its NULL state. A sync handler, such as gst-launch-1.0's, may
-  /// have the stage stopped before the source's thread gets here.
+  /// At each start. The watch outlasts the stop, because a sync handler such as gst-launch-1.0's
+  /// can have the stage stopped before the source's thread has finished posting its error.
   void watch(GstElement* element);
-  void stop_watching() noexcept { watch_.reset(); }
 
   /// Takes each query to a sink pad. Any thread, as for the next.
   void note(GstPad* pad, GstQuery* query);
@@ -26,8 +25,12 @@ class Refusal {
   void forget();
 
  private:
-  struct Refused {
-    std::mutex mutex;  // Guards both.
+  struct Refused : Immovable {
+    Refused() { g_weak_ref_init(&element, nullptr); }
+    ~Refused() { g_weak_ref_clear(&element); }
+
+    GWeakRef element{};
+    std::mutex mutex;  // Guards the next two.
     CapsPtr caps;
     CapsPtr taken;  // What the pad takes instead.
   };

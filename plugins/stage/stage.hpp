@@ -32,8 +32,6 @@ class Stage : Immovable {
   [[nodiscard]] bool open() noexcept;
   /// PAUSED to READY, after the pads have become inactive; also after a failed start.
   void close() noexcept;
-  /// READY to NULL, when the threads of the elements upstream have ended too.
-  void shut_down() noexcept { refusal_.stop_watching(); }
 
   [[nodiscard]] StructurePtr stats() noexcept;
   [[nodiscard]] Progress& progress() const noexcept { return *progress_; }

@@ -3,8 +3,8 @@
 namespace cudachunk {
 namespace {
 
-CapsPtr intersect(GstCaps* preferred, GstCaps* other) {
-  return CapsPtr{gst_caps_intersect_full(preferred, other, GST_CAPS_INTERSECT_FIRST)};
+CapsPtr intersect(GstCaps* first, GstCaps* second) {
+  return CapsPtr{gst_caps_intersect_full(first, second, GST_CAPS_INTERSECT_FIRST)};
 }
 
 CapsPtr within_template(GstCaps* caps, GstPad* pad) {
