@@ -127,7 +127,8 @@ class FileSource : Immovable, public Configurable<FileSourceSettings> {
   // It is a raw file too, so a type or caps that downstream sets win over the metadata.
   [[nodiscard]] Contents sigmf_data(const std::string& path) const {
     const auto cutting = ask_cutting(base_->srcpad, nullptr);
-    const auto asked = parse_stored_type(cutting ? cutting->type : "");
+    const std::string type = cutting ? cutting->type : "";
+    const auto asked = parse_stored_type(type);
     const CapsPtr wanted{gst_pad_peer_query_caps(base_->srcpad, nullptr)};
     const bool takes_tensors =
         gst_caps_is_any(wanted.get()) || mentions(wanted.get(), kTensorMedia);
@@ -149,7 +150,7 @@ class FileSource : Immovable, public Configurable<FileSourceSettings> {
     // A type without a byte order does not contradict the metadata's.
     if (asked == StoredType{contents->stored.type}) return std::move(*contents);
     if (asked && asked != contents->stored) {
-      warn_user("type=" + cutting->type + " is used, though the SigMF metadata says " +
+      warn_user("type=" + type + " is used, though the SigMF metadata says " +
                 (contents->stored.big_endian ? "big-endian " : "") +
                 info(contents->stored.type).name + ".");
     }
