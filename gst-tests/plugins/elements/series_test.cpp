@@ -3,6 +3,7 @@
 
 #include "gst-tests/support/fixture.hpp"
 #include "gst-tests/support/npy_file.hpp"
+#include "kernels/runtime/block_pool.hpp"
 
 namespace cudachunk::test {
 namespace {
@@ -122,6 +123,12 @@ TEST_P(SeriesStages, ASteadyStreamAllocatesNothing) {
     }
     return probe->count(Call::kAllocate);
   };
+  push();
+  // A pinned pool grows with the chunks that happen to overlap, so warming up includes a burst that
+  // overlaps more than drained chunks can. Its blocks come back during the round after it.
+  probe->hold("up");
+  for (int i = 0; i < kDefaultDepth; ++i) rig.source.push(random_floats(1000), 4000);
+  probe->release();
   const std::size_t warm = push();
   EXPECT_EQ(push(), warm);
 }
