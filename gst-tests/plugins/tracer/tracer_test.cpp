@@ -61,19 +61,12 @@ TEST_P(Tracer, WritesASliceForEveryChunkOnACommonClock) {
   const auto middle = [](const json& slice) {
     return slice["ts"].get<double>() + slice["dur"].get<double>() / 2;
   };
-  std::size_t out_of_order = 0;
   for (std::size_t chunk = 0; chunk < 40; ++chunk) {
     EXPECT_EQ(slices["down"][chunk]["name"], "chunk " + std::to_string(chunk));
     EXPECT_EQ(slices["down"][chunk]["args"]["bytes"], kMiB);
-    const json& scale = slices["scale"][chunk];
-    EXPECT_LT(scale["ts"], slices["down"][chunk]["ts"]);
-    if (middle(slices["up"][chunk]) >= scale["ts"] ||
-        middle(scale) >= middle(slices["down"][chunk]))
-      ++out_of_order;
+    EXPECT_LT(middle(slices["up"][chunk]), slices["scale"][chunk]["ts"]);
+    EXPECT_LT(middle(slices["scale"][chunk]), middle(slices["down"][chunk]));
   }
-  // The host's streams are threads, which a busy machine may keep from noting a time. That moves a
-  // few slices, whereas a wrong clock moves all of them.
-  EXPECT_LE(out_of_order, on_gpu() ? 0U : 10U);
   EXPECT_FALSE(slices["staging for up"].empty());
   EXPECT_GT(slices["waits of up"].size() + slices["waits of scale"].size() +
                 slices["waits of down"].size(),

@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cfenv>
 #include <condition_variable>
 #include <cstring>
@@ -39,11 +40,11 @@ class HostStream final : public Stream {
   ~HostStream() override { enqueue(nullptr); }
 
   void copy(std::byte* to, const std::byte* from, std::size_t bytes) override {
-    enqueue([=] { std::memcpy(to, from, bytes); });
+    enqueue_work([=] { std::memcpy(to, from, bytes); });
   }
 
   void copy(const RowCopy& rectangle) override {
-    enqueue([r = rectangle] {
+    enqueue_work([r = rectangle] {
       for (std::size_t row = 0; row < r.rows; ++row) {
         std::memcpy(r.to + row * r.to_stride, r.from + row * r.from_stride, r.row_bytes);
       }
@@ -51,28 +52,39 @@ class HostStream final : public Stream {
   }
 
   void zero(std::byte* to, std::size_t bytes) override {
-    enqueue([=] { std::memset(to, 0, bytes); });
+    enqueue_work([=] { std::memset(to, 0, bytes); });
   }
 
   void launch(Kernel kernel) override {
-    if (kernel.host) enqueue(std::move(kernel.host));
+    if (kernel.host) enqueue_work(std::move(kernel.host));
   }
 
   void record(Event& event) override { static_cast<HostEvent&>(event).time = mark(); }
 
   void wait(const Event& event) override {
     const auto& time = static_cast<const HostEvent&>(event).time;
-    if (time.valid()) enqueue([time] { time.wait(); });
+    if (time.valid()) enqueue([this, time] { done_at_ = std::max(done_at_, time.get()); });
   }
 
   void finish() noexcept override { mark().wait(); }
 
  private:
+  // An event has the time at which nothing was left before it. The thread may come to it much later
+  // on a busy machine, when work that waited for an earlier event has already begun.
   std::shared_future<Clock::time_point> mark() {
     auto promise = std::make_shared<std::promise<Clock::time_point>>();
     auto time = promise->get_future().share();
-    enqueue([promise] { promise->set_value(Clock::now()); });
+    enqueue([this, promise, recorded_at = Clock::now()] {
+      promise->set_value(std::max(done_at_, recorded_at));
+    });
     return time;
+  }
+
+  void enqueue_work(std::function<void()> work) {
+    enqueue([this, work = std::move(work)] {
+      work();
+      done_at_ = Clock::now();
+    });
   }
 
   // An empty job ends the thread.
@@ -93,6 +105,7 @@ class HostStream final : public Stream {
   std::mutex mutex_;
   std::condition_variable added_;
   std::deque<std::function<void()>> jobs_;
+  Clock::time_point done_at_;  // When the work and waits so far ended. Only the thread uses it.
   std::jthread thread_{[this] {
     // A thread inherits its maker's mode, and audio code often flushes denormals to zero.
     static_cast<void>(std::fesetenv(FE_DFL_ENV));
