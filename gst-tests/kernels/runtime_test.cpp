@@ -31,6 +31,29 @@ TEST_P(Runtime, FencesRecycleTheirEvents) {
   EXPECT_EQ(probe->count(Call::kMakeEvent), 1U);
 }
 
+TEST_P(Runtime, AFenceAnswersForThoseBeforeItButNotAfter) {
+  FencedStream first{probe, "first"};
+  FencedStream second{probe, "second"};
+  FencedStream held{probe, "held"};
+  const Fence earlier = first.mark();
+  const Fence unrelated = second.mark();
+  second.wait(earlier);
+  const Fence later = second.mark();
+  probe->hold("held");
+  stall(held.stream(), {});
+  const Fence late = held.mark();
+  second.wait(late);
+  const Fence last = second.mark();
+
+  later.wait();
+  EXPECT_TRUE(earlier.reached());
+  EXPECT_EQ(probe->count(Call::kQuery), 1U);
+  EXPECT_TRUE(unrelated.reached());
+  EXPECT_FALSE(late.reached());
+  EXPECT_FALSE(last.reached());
+  probe->release();
+}
+
 TEST_P(Runtime, DeviceBlocksRotateThroughOneMoreThanTheDepth) {
   BlockPool pool{{probe, 2}, Space::kDevice};
   std::vector<std::byte*> seen(6);

@@ -153,7 +153,8 @@ class Device : Immovable {
                                                      const std::vector<std::string>& entries,
                                                      int shared_bytes) = 0;
 
-  /// These two can stall every stream, so streaming code goes through a BlockPool.
+  /// These two can stall every stream, so streaming code goes through a BlockPool. Neither is sure
+  /// to wait, so no work may still use what is released.
   [[nodiscard]] virtual std::byte* allocate(Space space, std::size_t bytes) = 0;
   virtual void release(Space space, std::byte* data) noexcept = 0;
 

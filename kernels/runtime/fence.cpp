@@ -8,6 +8,7 @@
 #include <mutex>
 #include <optional>
 #include <thread>
+#include <utility>
 #include <vector>
 
 namespace cudachunk {
@@ -64,6 +65,7 @@ struct Fence::Record : Immovable {
   Timing timing;
   std::unique_ptr<Event> event;
   std::atomic<bool> reached{false};  // Saves a driver call once known.
+  std::weak_ptr<Record> awaited;     // The stream waited for it before this event.
 };
 
 Clock::duration poll_interval(Clock::duration waited) noexcept {
@@ -74,7 +76,9 @@ Clock::duration poll_interval(Clock::duration waited) noexcept {
 bool Fence::reached() const {
   if (!record_ || record_->reached) return true;
   if (!record_->event->reached()) return false;
-  record_->reached = true;
+  // The driver takes microseconds to confirm an event, so one answer serves a chunk's whole chain.
+  for (auto known = record_; known && !known->reached.exchange(true);)
+    known = known->awaited.lock();
   return true;
 }
 
@@ -139,6 +143,7 @@ FencedStream FencedStream::borrow(const std::shared_ptr<Device>& device,
 Fence FencedStream::mark(Timing timing) {
   Fence fence;
   fence.record_ = std::make_shared<Fence::Record>(event_pool_, timing);
+  fence.record_->awaited = std::exchange(awaited_, {});
   stream_->record(*fence.record_->event);
   return fence;
 }
@@ -147,6 +152,7 @@ void FencedStream::wait(const Fence& fence) {
   const auto& record = fence.record_;
   if (!record || record->reached) return;
   if (record->event_pool != event_pool_ || event_pool_->mixed) stream_->wait(*record->event);
+  if (awaited_.expired()) awaited_ = record;
 }
 
 }  // namespace cudachunk

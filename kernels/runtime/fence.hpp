@@ -74,6 +74,7 @@ class FencedStream : Immovable {
 
   std::shared_ptr<Fence::EventPool> event_pool_;
   std::unique_ptr<Stream> stream_;
+  std::weak_ptr<Fence::Record> awaited_;  // The first since the last mark.
 };
 
 }  // namespace cudachunk

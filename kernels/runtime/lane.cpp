@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <iterator>
+#include <utility>
 
 #include "kernels/runtime/log.hpp"
 #include "kernels/runtime/timing/profiler_range.hpp"
@@ -80,28 +81,39 @@ void Lane::retire_at(const Fence& end) {
 }
 
 std::size_t Lane::retire() {
-  std::vector<Submission> finished;  // Outlives the lock: releasing a buffer runs its owner's code.
-  const std::size_t left = count_finished(finished);
+  std::unique_lock lock{mutex_};
+  count_finished();
+  const std::size_t left = submissions_.size();
+  // One thread lets go for all, so that a source's pool gets its buffers back in the order that it
+  // gave them. It holds no lock meanwhile, because releasing a buffer runs its owner's code.
+  if (!std::exchange(releasing_, true)) {
+    for (; !finished_.empty(); lock.lock()) {
+      std::shared_ptr<const void> kept = std::move(finished_.front());
+      finished_.pop_front();
+      lock.unlock();
+      kept.reset();
+    }
+    releasing_ = false;
+  }
+  lock.unlock();
   progress_->post();
   return left;
 }
 
-std::size_t Lane::count_finished(std::vector<Submission>& finished) {
-  const std::scoped_lock lock{mutex_};
+void Lane::count_finished() {
   if (failure_) std::rethrow_exception(failure_);
   try {
     while (!submissions_.empty() && submissions_.front().end.reached()) {
-      const Submission& oldest = submissions_.front();
+      Submission& oldest = submissions_.front();
       const auto time = stopwatch_.count(oldest.interval, oldest.bytes, stats_);
       if (oldest.reported) progress_->add({stats_.chunks - 1, oldest.bytes, time});
-      finished.push_back(std::move(submissions_.front()));
+      if (oldest.keep) finished_.push_back(std::move(oldest.keep));
       submissions_.pop_front();
     }
   } catch (...) {
     failure_ = std::current_exception();  // Whichever thread met it, EOS must not get past it.
     throw;
   }
-  return submissions_.size();
 }
 
 void Lane::finish() noexcept try {

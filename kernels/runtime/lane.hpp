@@ -64,14 +64,16 @@ class Lane : Immovable, public std::enable_shared_from_this<Lane> {
   };
 
   void retire_at(const Fence& end);
-  std::size_t count_finished(std::vector<Submission>& finished);
+  void count_finished();  // Needs the lock.
 
   std::shared_ptr<Device> device_;
   std::shared_ptr<Progress> progress_;
   Track track_;
   Stopwatch stopwatch_;
-  mutable std::mutex mutex_;  // Guards the next three, and the stopwatch's counting.
+  mutable std::mutex mutex_;  // Guards the next five, and the stopwatch's counting.
   std::deque<Submission> submissions_;
+  std::deque<std::shared_ptr<const void>> finished_;  // What ended work kept.
+  bool releasing_ = false;                            // A thread is emptying `finished_`.
   Stats stats_;
   std::exception_ptr failure_;
   FencedStream stream_;  // Last, so that its work ends before what that keeps is let go.

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <iterator>
 
+#include "kernels/runtime/cache.hpp"
 #include "kernels/runtime/watcher.hpp"
 #include "plugins/api/loan.hpp"
 #include "plugins/api/outside.hpp"
@@ -120,6 +121,8 @@ void gst_cuda_chunk_when_done(GstBuffer* buffer, GstCudaChunkDoneFunc func, gpoi
     func(held.get(), error_of(at_once ? at_once : failure).get(), user_data);
   });
 }
+
+gsize gst_cuda_chunk_empty_cache() { return Cache::shared().clear(); }
 
 const GstClockTime* gst_cuda_chunk_get_frame_times(GstBuffer* buffer, guint* n_frames) {
   g_return_val_if_fail(GST_IS_BUFFER(buffer), nullptr);

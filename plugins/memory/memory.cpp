@@ -30,27 +30,29 @@ struct Shadow {
 
 // A shared sub-memory holds the block too, and counts its offset from the same start.
 struct BlockMemory : GstMemory {
-  [[nodiscard]] std::byte* start() const { return aligned(block->data(), align); }
+  [[nodiscard]] std::byte* start() const { return aligned(block->data() + base, align); }
 
   BlockPtr block;
+  gsize base;  // Of its part of the block.
   Shadow shadow;
 };
 
 struct BlockAllocator : GstAllocator {
   Space space;
-  std::weak_ptr<BlockPool> pool;
-  std::shared_ptr<BlockPool> own_pool;  // An application's allocator gives no other memory.
+  std::weak_ptr<SlabPool> pool;         // Of an upload, which falls back on ordinary memory.
+  std::unique_ptr<BlockPool> own_pool;  // Of an application, which gets no other memory.
   GWeakRef element;  // If any: the one that posts an error when no memory is left.
 };
 
 BlockMemory& unwrap(GstMemory* memory) { return *static_cast<BlockMemory*>(memory); }
 BlockAllocator& unwrap(gpointer allocator) { return *static_cast<BlockAllocator*>(allocator); }
 
-GstMemory* new_memory(GstAllocator* allocator, BlockPtr block, GstMemory* parent, int flags,
+GstMemory* new_memory(GstAllocator* allocator, Slice slice, GstMemory* parent, int flags,
                       gsize maxsize, gsize align, gsize offset, gsize size) {
-  auto* memory = new BlockMemory{{}, std::move(block), {}};
-  gst_memory_init(memory, static_cast<GstMemoryFlags>(flags), allocator, parent, maxsize,
-                  align | (kBlockAlignment - 1), offset, size);
+  if (slice.offset % kBlockAlignment == 0) align |= kBlockAlignment - 1;
+  auto* memory = new BlockMemory{{}, std::move(slice.block), slice.offset, {}};
+  gst_memory_init(memory, static_cast<GstMemoryFlags>(flags), allocator, parent, maxsize, align,
+                  offset, size);
   return memory;
 }
 
@@ -61,8 +63,9 @@ gsize size_of_part(const GstMemory* memory, gssize offset, gssize size) {
 GstMemory* share_part(GstMemory* memory, gssize offset, gssize size) {
   GstMemory* parent = memory->parent != nullptr ? memory->parent : memory;
   const int flags = static_cast<int>(GST_MINI_OBJECT_FLAGS(parent)) | GST_MEMORY_FLAG_READONLY;
-  return new_memory(memory->allocator, unwrap(memory).block, parent, flags, memory->maxsize,
-                    memory->align, memory->offset + offset, size_of_part(memory, offset, size));
+  return new_memory(memory->allocator, {unwrap(memory).block, unwrap(memory).base}, parent, flags,
+                    memory->maxsize, memory->align, memory->offset + offset,
+                    size_of_part(memory, offset, size));
 }
 
 gboolean is_span(GstMemory* first, GstMemory* second, gsize* offset) {
@@ -118,7 +121,7 @@ GstMemory* copy_device(GstMemory* memory, gssize offset, gssize size) noexcept t
   auto to = std::make_shared<Block>(from.placement(), Space::kDevice,
                                     std::max<gsize>(bytes, 1) + slack_for(memory->align));
   MemoryPtr copy{
-      new_memory(memory->allocator, std::move(to), nullptr, 0, bytes, memory->align, 0, bytes)};
+      new_memory(memory->allocator, {std::move(to)}, nullptr, 0, bytes, memory->align, 0, bytes)};
   from.log()->wait(Access::kRead);
   from.placement().device->copy_now(unwrap(copy.get()).start(),
                                     unwrap(memory).start() + memory->offset + offset, bytes);
@@ -145,28 +148,34 @@ void report_no_memory(BlockAllocator& allocator, gsize size) {
                     (nullptr));
 }
 
+// Without a block if the memory is to be ordinary.
+Slice slice_for(BlockAllocator& allocator, gsize bytes, gsize align) {
+  if (allocator.own_pool) return {allocator.own_pool->acquire(bytes + slack_for(align))};
+  const auto pool = allocator.pool.lock();
+  return pool && bytes > kMostCopiedBytes ? pool->acquire(bytes + slack_for(align), align + 1)
+                                          : Slice{};
+}
+
 GstMemory* allocate(GstAllocator* allocator, gsize size, GstAllocationParams* params) noexcept {
-  const auto pool = unwrap(allocator).pool.lock();
   const gsize maxsize = params->prefix + size + params->padding;
-  const bool exclusive = unwrap(allocator).own_pool != nullptr;
+  const gsize align = params->align | gst_memory_alignment;
   try {
-    if (pool && size <= kMostItemBytes &&
-        (exclusive || (size >= kLeastDmaBytes && !pool->over_loan_limit()))) {
-      BlockPtr block = pool->acquire(maxsize + slack_for(params->align));
+    Slice slice = size <= kMostItemBytes ? slice_for(unwrap(allocator), maxsize, align) : Slice{};
+    if (slice.block) {
       int flags = params->flags;
       if (unwrap(allocator).space == Space::kDevice) {
         flags &= ~(GST_MEMORY_FLAG_ZERO_PREFIXED | GST_MEMORY_FLAG_ZERO_PADDED);
       } else {
-        clear_margins(aligned(block->data(), params->align), size, *params);
+        clear_margins(aligned(slice.block->data() + slice.offset, align), size, *params);
       }
-      return new_memory(allocator, std::move(block), nullptr, flags, maxsize, params->align,
-                        params->prefix, size);
+      return new_memory(allocator, std::move(slice), nullptr, flags, maxsize, align, params->prefix,
+                        size);
     }
   } catch (...) {
     // If the fault lasts, staging this memory meets it again, and can post it.
     log_current_exception("allocate memory");
   }
-  if (exclusive) return nullptr;
+  if (unwrap(allocator).own_pool) return nullptr;
   MemoryPtr memory = try_system_memory(size, *params);
   if (!memory) report_no_memory(unwrap(allocator), size);
   return memory.release();
@@ -192,7 +201,7 @@ GType allocator_type() {
   return type;
 }
 
-GstAllocator* new_allocator(Space space, std::weak_ptr<BlockPool> pool) {
+GstAllocator* new_allocator(Space space, std::weak_ptr<SlabPool> pool) {
   auto& allocator = unwrap(gst_object_ref_sink(g_object_new(allocator_type(), nullptr)));
   allocator.space = space;
   std::construct_at(&allocator.pool, std::move(pool));
@@ -247,8 +256,8 @@ MemoryPtr copy_to_system_memory(GstBuffer* buffer, std::size_t offset, std::size
 MemoryPtr wrap_block(Space space, BlockPtr block, std::size_t size) {
   static GstAllocator* const device = new_wrapping_allocator(Space::kDevice);
   static GstAllocator* const pinned = new_wrapping_allocator(Space::kPinned);
-  return MemoryPtr{new_memory(space == Space::kDevice ? device : pinned, std::move(block), nullptr,
-                              0, size, 0, 0, size)};
+  return MemoryPtr{new_memory(space == Space::kDevice ? device : pinned, {std::move(block)},
+                              nullptr, 0, size, 0, 0, size)};
 }
 
 BlockView view_of(GstMemory* memory, Space space) {
@@ -292,9 +301,8 @@ BufferPtr join_memories(GstBuffer* buffer) {
 }
 
 ObjectPtr<GstAllocator> make_allocator(const Placement& placement, Space space) {
-  auto pool = std::make_shared<BlockPool>(placement, space);
-  ObjectPtr<GstAllocator> allocator{new_allocator(space, pool)};
-  unwrap(allocator.get()).own_pool = std::move(pool);
+  ObjectPtr<GstAllocator> allocator{new_allocator(space, {})};
+  unwrap(allocator.get()).own_pool = std::make_unique<BlockPool>(placement, space);
   return allocator;
 }
 
@@ -302,7 +310,7 @@ void post_failures_from(GstAllocator* allocator, GstElement* element) {
   g_weak_ref_set(&unwrap(allocator).element, element);
 }
 
-ObjectPtr<GstAllocator> make_pinned_allocator(std::weak_ptr<BlockPool> pool) {
+ObjectPtr<GstAllocator> make_pinned_allocator(std::weak_ptr<SlabPool> pool) {
   return ObjectPtr<GstAllocator>{new_allocator(Space::kPinned, std::move(pool))};
 }
 

@@ -3,13 +3,16 @@
 
 #include <memory>
 
-#include "kernels/runtime/block_pool.hpp"
+#include "kernels/runtime/slab_pool.hpp"
 #include "plugins/gobject/owned.hpp"
 
 namespace cudachunk {
 
 /// Pinned ranges below this are cheaper to gather on the host than to give a DMA each.
 inline constexpr std::size_t kLeastDmaBytes = std::size_t{256} << 10;
+
+/// Copying a buffer of this size as it comes costs less than keeping track of it.
+inline constexpr std::size_t kMostCopiedBytes = std::size_t{16} << 10;
 
 /// The bytes that a GstMemory covers in its block.
 struct BlockView {
@@ -45,9 +48,10 @@ struct BlockView {
 /// An allocator with a pool of its own, which gives memory of that `space` or none.
 [[nodiscard]] ObjectPtr<GstAllocator> make_allocator(const Placement& placement, Space space);
 
-/// An allocator of pinned memory, for sources to write into. It gives ordinary memory for small
-/// sizes, when the pool is over its loan limit, and once the pool is gone.
-[[nodiscard]] ObjectPtr<GstAllocator> make_pinned_allocator(std::weak_ptr<BlockPool> pool);
+/// An allocator of pinned memory, for sources to write into. Small buffers lie one after
+/// another in a shared block, so that they can leave as one transfer. It gives ordinary memory up
+/// to kMostCopiedBytes, when the pool is over its loan limit, and once the pool is gone.
+[[nodiscard]] ObjectPtr<GstAllocator> make_pinned_allocator(std::weak_ptr<SlabPool> pool);
 /// Makes the element post an error when such an allocator has no memory of either kind.
 void post_failures_from(GstAllocator* allocator, GstElement* element);
 

@@ -27,9 +27,11 @@ GstFlowReturn DeviceStage::chain(BufferPtr buffer) {
 
   placement_ = input.block->placement();
   auto current = lane();
-  if (!current || current->device() != placement_.device)
+  if (!current || current->device() != placement_.device) {
+    if (current && !leave_device()) return GST_FLOW_FLUSHING;
     current =
         open_lane(placement_.device, output_ == Space::kDevice ? Engine::kCompute : Engine::kCopy);
+  }
   if (!pool_ || pool_->placement().device != placement_.device)
     pool_ = std::make_unique<BlockPool>(placement_, output_);
   if (!current->wait_until(placement_.depth - 1, interrupt())) return GST_FLOW_FLUSHING;

@@ -17,6 +17,9 @@ class DeviceStage : public Stage {
   virtual GstFlowReturn process(Lane& lane, BufferPtr buffer, const Operand& input) = 0;
   /// Takes a buffer without bytes, which may still carry flags and metas.
   virtual GstFlowReturn pass(BufferPtr buffer) = 0;
+  /// The lane and the pool are about to be replaced, for input on another device. False if
+  /// interrupted.
+  [[nodiscard]] virtual bool leave_device() { return true; }
 
   void stop() noexcept override;
   std::shared_ptr<Device> open_device() override;
@@ -29,7 +32,7 @@ class DeviceStage : public Stage {
   /// These three are valid from the first process() on. The first two are for the latest chunk.
   [[nodiscard]] const Placement& placement() const noexcept { return placement_; }
   [[nodiscard]] BlockPtr acquire(std::size_t bytes) { return pool_->acquire(bytes, placement_); }
-  [[nodiscard]] const BlockPool& pool() const noexcept { return *pool_; }
+  [[nodiscard]] BlockPool& pool() const noexcept { return *pool_; }
 
  private:
   Space output_;

@@ -6,6 +6,7 @@ for batch in gstcudachunk.pull("videotestsrc ! cudaupload ! cudachunktensor batc
 
 from ._buffers import to_buffer, to_sample
 from ._errors import Error, PipelineError, PipelineWarning
+from ._native import empty_cache
 from ._pull import pull
 from ._tensor import Tensor, from_sample
 
@@ -14,6 +15,7 @@ __all__ = [
     "PipelineError",
     "PipelineWarning",
     "Tensor",
+    "empty_cache",
     "from_sample",
     "pull",
     "to_buffer",

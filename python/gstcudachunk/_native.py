@@ -15,7 +15,7 @@ from ._errors import Error
 gi.require_version("Gst", "1.0")
 from gi.repository import GLib, Gst  # noqa: E402
 
-__all__ = ["CPU", "CUDA", "GLib", "Gst", "address", "call", "library"]
+__all__ = ["CPU", "CUDA", "GLib", "Gst", "address", "call", "empty_cache", "library"]
 
 # DLPack's device types.
 CPU = 1
@@ -57,6 +57,7 @@ class Library:
         self.frame_times = declare(
             free.gst_cuda_chunk_get_frame_times, POINTER(c_uint64), pointer, POINTER(c_uint)
         )
+        self.empty_cache = declare(free.gst_cuda_chunk_empty_cache, c_size_t)
         self.lend = declare(
             free.cudachunk_python_lend, pointer, pointer, pointer, c_int, pointer, error
         )
@@ -97,6 +98,11 @@ def call(function: Callable[..., Any], *arguments: object) -> Any:
         library().free_error(error)
         raise Error(text)
     return result
+
+
+def empty_cache() -> int:
+    """Frees what the process keeps for its next pipeline, and returns about how many bytes."""
+    return int(library().empty_cache())
 
 
 def address(boxed: object) -> int | None:

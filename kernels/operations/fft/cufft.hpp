@@ -16,6 +16,7 @@ struct Cufft : ToolkitLibrary {
 
   decltype(&cufftPlan1d) plan = find("cufftPlan1d");
   decltype(&cufftDestroy) destroy = find("cufftDestroy");
+  decltype(&cufftGetSize) work_size = find("cufftGetSize");
   decltype(&cufftSetStream) set_stream = find("cufftSetStream");
   decltype(&cufftExecC2C) complex = find("cufftExecC2C");
   decltype(&cufftExecR2C) from_real = find("cufftExecR2C");

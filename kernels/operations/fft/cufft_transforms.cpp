@@ -10,6 +10,7 @@
 
 #include "kernels/operations/fft/cufft.hpp"
 #include "kernels/runtime/block_pool.hpp"
+#include "kernels/runtime/cache.hpp"
 #include "kernels/runtime/cuda/context.hpp"
 #include "kernels/runtime/log.hpp"
 #endif
@@ -60,6 +61,16 @@ class BatchPlan : Immovable {
     }});
   }
 
+  // Its work area, and about as much as its tables may take.
+  [[nodiscard]] std::size_t bytes() const {
+    const ContextScope scope{context_};
+    std::size_t work = 0;
+    check(cufft_.work_size(handle_, &work), "measure a plan");
+    return work + 8 * shape_.size * sizeof(cufftComplex);
+  }
+
+  std::vector<std::byte> results_on_noise;
+
  private:
   cufftResult execute(void* in, void* out) const {
     auto* complex_in = static_cast<cufftComplex*>(in);
@@ -86,7 +97,7 @@ class CufftTransforms final : public Transforms {
   CufftTransforms(TransformShape shape, std::shared_ptr<Device> device, Stream& stream)
       : shape_{shape}, device_{std::move(device)} {
     const std::size_t reference = batch_of(kReferenceBits);
-    expected_ = try_out(stream, *(plans_[reference] = make_plan(reference)), reference);
+    expected_ = (plans_[reference] = make_plan(stream, reference))->results_on_noise;
     shortest_ = plan_for(stream, batch_of(kBatchBits.back())) != nullptr
                     ? batch_of(kBatchBits.back())
                     : reference;
@@ -116,8 +127,16 @@ class CufftTransforms final : public Transforms {
     return 4 * std::max<std::size_t>((std::size_t{1} << bits) / 4 / shape_.size, 1);
   }
 
-  [[nodiscard]] std::unique_ptr<BatchPlan> make_plan(std::size_t batch) const {
-    return std::make_unique<BatchPlan>(shape_, batch, device_->identity().context);
+  [[nodiscard]] std::shared_ptr<BatchPlan> make_plan(Stream& stream, std::size_t batch) const {
+    const CudaIdentity gpu = device_->identity();
+    const std::string key = "cuFFT " + std::to_string(static_cast<int>(shape_.kind)) + ' ' +
+                            std::to_string(shape_.size) + ' ' + std::to_string(batch) + " on " +
+                            std::to_string(gpu.index);
+    return Cache::shared().lend<BatchPlan>(key, [&] {
+      const auto plan = std::make_shared<BatchPlan>(shape_, batch, gpu.context);
+      plan->results_on_noise = try_out(stream, *plan, batch);
+      return Cache::Item{plan, plan->bytes() + plan->results_on_noise.size()};
+    });
   }
 
   [[nodiscard]] std::unique_ptr<Block> zeroed(Stream& stream, std::size_t bytes) const {
@@ -126,11 +145,11 @@ class CufftTransforms final : public Transforms {
     return block;
   }
 
-  // Null if it rounds differently. The first call for a batch waits for the stream.
+  // Null if it rounds differently. The first call for a batch may wait for the stream.
   const BatchPlan* plan_for(Stream& stream, std::size_t batch) {
     if (!plans_.contains(batch)) {
-      auto plan = make_plan(batch);
-      if (try_out(stream, *plan, batch) != expected_) plan.reset();
+      auto plan = make_plan(stream, batch);
+      if (plan->results_on_noise != expected_) plan.reset();
       log_info((plan ? "Using cuFFT batches of " : "Avoiding cuFFT batches of ") +
                std::to_string(batch) +
                (plan ? ", which round as" : ", which round otherwise than") +
@@ -163,7 +182,7 @@ class CufftTransforms final : public Transforms {
   std::size_t bytes_in_ =
       shape_.samples_in() * shape_.parts_in() * sizeof(float);  // Of one transform.
   std::size_t bytes_out_ = shape_.samples_out() * shape_.parts_out() * sizeof(float);
-  std::map<std::size_t, std::unique_ptr<BatchPlan>> plans_;  // By batch.
+  std::map<std::size_t, std::shared_ptr<BatchPlan>> plans_;  // By batch.
   std::vector<std::byte> expected_;
   std::size_t shortest_ = 0;
   std::unique_ptr<Block> padded_in_;

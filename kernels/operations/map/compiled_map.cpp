@@ -7,6 +7,7 @@
 #include "kernels/operations/common/workspace.hpp"
 #include "kernels/operations/map/interpreter.hpp"
 #include "kernels/operations/map/source.hpp"
+#include "kernels/runtime/cache.hpp"
 
 namespace cudachunk::kernels {
 namespace {
@@ -43,7 +44,11 @@ CompiledMap::CompiledMap(MapPlan plan, std::vector<BlockPtr> arrays, Device& dev
                          [](const BlockPtr& block) { return block ? block->data() : nullptr; });
   if (device.backend() == Backend::kCuda) {
     const jit::Binary binary = compile(map_source(plan_, device.identity().architecture));
-    module_ = device.load(binary.image, binary.entries, 0);
+    // Unlike a user's kernel, it has no variables that the next pipeline could find changed.
+    const std::string key = "module on " + std::to_string(device.identity().index) + binary.image;
+    module_ = Cache::shared().lend<Module>(key, [&] {
+      return Cache::Item{device.load(binary.image, binary.entries, 0), 2 * binary.image.size()};
+    });
   }
 }
 

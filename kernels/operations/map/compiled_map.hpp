@@ -35,7 +35,7 @@ class CompiledMap : Immovable {
   MapPlan plan_;
   std::optional<Tiling> tiling_;
   std::vector<BlockPtr> arrays_;
-  std::unique_ptr<Module> module_;
+  std::shared_ptr<Module> module_;
   std::shared_ptr<const std::vector<double>> uniform_;  // Host launches in flight keep theirs.
   MapArguments arguments_{};
 };

@@ -5,6 +5,7 @@
 #include <mutex>
 #include <string>
 
+#include "kernels/runtime/cache.hpp"
 #include "kernels/runtime/cuda/context.hpp"
 #include "kernels/runtime/cuda/error.hpp"
 #include "kernels/runtime/cuda/module.hpp"
@@ -166,22 +167,28 @@ class CudaDevice final : public Device {
   }
 
   std::byte* allocate(Space space, std::size_t bytes) override {
-    const ContextScope scope{context_};
-    void* data = nullptr;
-    const cudaError_t status = space == Space::kDevice
-                                   ? cudaMalloc(&data, bytes)
-                                   : cudaHostAlloc(&data, bytes, cudaHostAllocPortable);
-    if (status == cudaErrorMemoryAllocation) {
-      static_cast<void>(cudaGetLastError());
-      throw OutOfMemory{space, bytes};
-    }
-    check(status, "allocate memory");
-    return static_cast<std::byte*>(data);
+    if (space == Space::kDevice) return static_cast<std::byte*>(allocate_anew(space, bytes));
+    // Pinning takes a hundred times as long as a copy of the same bytes.
+    const std::string key = "pinned " + std::to_string(bytes) + " on " + std::to_string(index_);
+    const auto pinned = Cache::shared().lend<void>(key, [&] {
+      const auto unpin = [context = context_](void* data) {
+        clean_up(context, [&] { return cudaFreeHost(data); });
+      };
+      return Cache::Item{{allocate_anew(space, bytes), unpin}, bytes};
+    });
+    const std::scoped_lock lock{pinned_mutex_};
+    pinned_.emplace(pinned.get(), pinned);
+    return static_cast<std::byte*>(pinned.get());
   }
 
   void release(Space space, std::byte* data) noexcept override {
-    clean_up(context_,
-             [&] { return space == Space::kDevice ? cudaFree(data) : cudaFreeHost(data); });
+    if (space == Space::kDevice) {
+      clean_up(context_, [&] { return cudaFree(data); });
+    } else if (!process_is_exiting()) {  // A forked child may have inherited a held lock.
+      std::unique_lock lock{pinned_mutex_};
+      const auto returned = pinned_.extract(data);
+      lock.unlock();
+    }
   }
 
   void copy_now(std::byte* to, const std::byte* from, std::size_t bytes) override {
@@ -191,11 +198,29 @@ class CudaDevice final : public Device {
   }
 
  private:
+  void* allocate_anew(Space space, std::size_t bytes) {
+    const ContextScope scope{context_};
+    for (bool again = false;; again = true) {
+      void* data = nullptr;
+      const cudaError_t status = space == Space::kDevice
+                                     ? cudaMalloc(&data, bytes)
+                                     : cudaHostAlloc(&data, bytes, cudaHostAllocPortable);
+      if (status != cudaErrorMemoryAllocation) {
+        check(status, "allocate memory");
+        return data;
+      }
+      static_cast<void>(cudaGetLastError());
+      if (again || Cache::shared().clear() == 0) throw OutOfMemory{space, bytes};
+    }
+  }
+
   int index_;
   CUctx_st* context_;
   cudaDeviceProp properties_{};
   std::mutex service_mutex_;
   CudaStream service_;  // cudaMemcpy would use the default stream.
+  std::mutex pinned_mutex_;
+  std::map<const void*, std::shared_ptr<void>> pinned_;  // On loan from the cache.
 };
 
 }  // namespace

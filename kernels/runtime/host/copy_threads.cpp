@@ -40,9 +40,12 @@ void spin_until(Condition condition) {
   }
 }
 
-void run(const HostCopy& copy, std::size_t offset, std::size_t bytes) {
+// Stores that bypass the cache are faster, but waiting for the last of them delays a small chunk.
+void run(const HostCopy& copy, std::size_t offset, std::size_t bytes, bool streams) {
   if (copy.from == nullptr) {
     std::memset(copy.to + offset, 0, bytes);
+  } else if (!streams) {
+    std::memcpy(copy.to + offset, copy.from + offset, bytes);
   } else {
     streaming_copy(copy.to + offset, copy.from + offset, bytes);
   }
@@ -81,7 +84,8 @@ class CopyThreads::Job {
     auto index = static_cast<std::size_t>(std::ranges::upper_bound(ends_, at) - ends_.begin());
     for (; at < end; ++index) {
       const std::size_t stop = std::min(end, ends_[index]);
-      run(copies_[index], at - (ends_[index] - copies_[index].bytes), stop - at);
+      run(copies_[index], at - (ends_[index] - copies_[index].bytes), stop - at,
+          total_ > kShareBytes);
       at = stop;
     }
   }

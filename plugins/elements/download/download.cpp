@@ -42,7 +42,7 @@ bool is_for_parser(GstEvent* event) {
   return caps != nullptr && gst_caps_can_intersect(caps, parser_caps().get());
 }
 
-// The streaming thread only enqueues copies. The task waits for each and pushes it, so a sink
+// The streaming thread never waits for a copy. The task waits for each and pushes it, so a sink
 // that blocks does not stop the stages upstream until `depth` chunks are waiting.
 class Download final : public DeviceStage, public Configurable<DownloadSettings> {
  public:
@@ -114,23 +114,35 @@ class Download final : public DeviceStage, public Configurable<DownloadSettings>
     if (const HostSpan waiting{lane.track(), Activity::kWait};
         !outbox_.wait_for_room(placement().depth))
       return GST_FLOW_FLUSHING;
-    const BlockPtr output = acquire(chunk.size);
-    const auto* video = std::get_if<GstVideoInfo>(&input().format());
-    if (chunk.frame && has_padding(*video)) clear_padding(output->data(), *video);
-    Fence ready = lane.submit(
+    // Whoever else holds the memory may count on finding our read in its log.
+    const bool may_wait = !chunk.frame && owns_memory(buffer.get());
+    outbox_.add({.buffer = std::move(buffer),
+                 .source = chunk,
+                 .bytes = chunk.size,
+                 .may_wait = may_wait,
+                 .pending = Outbox::PendingCount{placement()}});
+    return GST_FLOW_OK;
+  }
+
+  // Also on the task, which is behind set_caps(); but never for a foreign frame.
+  Outbox::Copy start_copy(GstBuffer* buffer, const Operand& chunk) {
+    const BlockPtr output = pool().acquire(chunk.size, chunk.block->placement());
+    const auto* video = chunk.frame ? std::get_if<GstVideoInfo>(&input().format()) : nullptr;
+    if (video != nullptr && has_padding(*video)) clear_padding(output->data(), *video);
+    Fence ready = lane()->submit(
         {.reads = {chunk.block.get()}, .bytes = chunk.size, .keep = output}, [&](Stream& stream) {
           chunk.frame
               ? copy_frame(stream, output->data(), *video, chunk.data(), chunk.frame->layout)
               : stream.copy(output->data(), chunk.data(), chunk.size);
         });
     MemoryPtr memory = wrap_block(Space::kPinned, output, chunk.size);
-    outbox_.add({.buffer = chunk.frame ? with_frame(buffer.get(), std::move(memory), *video)
-                                       : with_memory(buffer.get(), std::move(memory)),
-                 .ready = std::move(ready),
-                 .unpin = pool().over_loan_limit(),
-                 .pending = Outbox::PendingCount{placement()}});
-    return GST_FLOW_OK;
+    return {.buffer = video != nullptr ? with_frame(buffer, std::move(memory), *video)
+                                       : with_memory(buffer, std::move(memory)),
+            .ready = std::move(ready),
+            .unpin = pool().over_loan_limit()};
   }
+
+  bool leave_device() override { return drain() == GST_FLOW_OK; }
 
   GstFlowReturn pass(BufferPtr buffer) override {
     if (!outbox_.wait_for_room(kMostItems)) return GST_FLOW_FLUSHING;
@@ -189,7 +201,7 @@ class Download final : public DeviceStage, public Configurable<DownloadSettings>
     return with_memory(buffer, copy_to_system_memory(buffer, 0, gst_buffer_get_size(buffer)));
   }
 
-  Outbox outbox_{interrupt()};
+  Outbox outbox_{interrupt(), std::bind_front(&Download::start_copy, this)};
   bool passes_ = false;  // The input needs no copy from the device.
   bool to_gl_ = false;
   std::optional<GlOutput> gl_;

@@ -68,6 +68,17 @@ void ReadAhead::set_interrupted(bool interrupted) {
   filled_.notify_all();
 }
 
+// Pinning a buffer takes longer than reading it. So the read-ahead grows only while the taker would
+// otherwise wait, and keeps the length that it has reached.
+bool ReadAhead::wants_more() {
+  if (planned_.size() < ahead_) return true;
+  if (ahead_ >= std::clamp<std::size_t>(kAheadBytes / buffer_bytes_, 2, kMostAhead)) return false;
+  const std::scoped_lock lock{mutex_};
+  if (planned_.front()->missing == 0) return false;
+  ++ahead_;
+  return true;
+}
+
 BufferPtr ReadAhead::take(Range rest, GstAllocator* allocator) {
   if (planned_.empty() || planned_.front()->offset != rest.begin || unplanned_.end != rest.end) {
     // Slices that are being read keep their buffer until they end.
@@ -76,8 +87,7 @@ BufferPtr ReadAhead::take(Range rest, GstAllocator* allocator) {
     planned_.clear();
     unplanned_ = rest;
   }
-  const std::size_t ahead = std::clamp<std::size_t>(kAheadBytes / buffer_bytes_, 2, kMostAhead);
-  while (planned_.size() < ahead && unplanned_.begin < unplanned_.end) {
+  while (unplanned_.begin < unplanned_.end && wants_more()) {
     const std::size_t size = std::min(buffer_bytes_, unplanned_.end - unplanned_.begin);
     const auto& read =
         planned_.emplace_back(std::make_shared<Read>(allocator, unplanned_.begin, size));

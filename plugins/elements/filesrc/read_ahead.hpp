@@ -36,11 +36,13 @@ class ReadAhead : Immovable {
  private:
   struct Read;
 
+  bool wants_more();
   void work();
 
   const InputFile& file_;
   std::size_t buffer_bytes_;
-  Range unplanned_{};  // The taker's own, as is the next.
+  Range unplanned_{};  // The taker's own, as are the next two.
+  std::size_t ahead_ = 1;
   std::deque<std::shared_ptr<Read>> planned_;
 
   std::mutex mutex_;  // Guards the next three, and each read's progress.

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <memory>
+#include <span>
 #include <vector>
 
 #include "kernels/runtime/block_pool.hpp"
@@ -41,16 +42,18 @@ class Input : Immovable, public std::enable_shared_from_this<Input> {
   void append_to(Cut& cut, std::size_t offset, std::size_t size) const;
 
  private:
-  struct Unmapper {
-    void operator()(GstMapInfo* map) const noexcept;
-  };
-  struct Mapping {
-    std::unique_ptr<GstMapInfo, Unmapper> map;
-    const Block* pinned;
+  struct Mapping : Immovable {
+    Mapping() = default;
+    ~Mapping();
+
+    GstMapInfo map{};
+    const Block* pinned = nullptr;
   };
 
   BufferPtr buffer_;
-  std::vector<Mapping> mappings_;
+  Mapping only_;                  // Nearly every buffer has one memory, which needs no vector.
+  std::vector<Mapping> several_;  // One for each memory otherwise.
+  std::span<Mapping> mappings_;
   std::size_t size_ = 0;
 };
 

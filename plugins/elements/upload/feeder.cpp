@@ -79,7 +79,8 @@ GstFlowReturn Feeder::feed(BufferPtr buffer) {
 
 GstFlowReturn Feeder::gather(BufferPtr buffer) {
   std::unique_lock lock{mutex_};
-  if (!gatherer_.continues(buffer.get())) {
+  const bool continues = gatherer_.continues(buffer.get());
+  if (!continues) {
     const bool restarts = gatherer_.restarts(buffer.get());
     lock.unlock();
     if (drain() == GST_FLOW_FLUSHING) return GST_FLOW_FLUSHING;
@@ -87,11 +88,12 @@ GstFlowReturn Feeder::gather(BufferPtr buffer) {
     lock.lock();
   }
   const bool first = !gatherer_.has_unit();
-  gatherer_.add(std::move(buffer), Clock::now());
+  gatherer_.add(std::move(buffer), continues, Clock::now());
   const bool full = gatherer_.has_chunk();
   // Asking the device costs more than a small buffer does, so only the first of a chunk asks.
-  const bool at_once = max_delay_ == 0ns || (first && gatherer_.has_unit() && idle());
-  wake_task();
+  const bool at_once =
+      max_delay_ == 0ns || (first && !sends_aside_ && gatherer_.has_unit() && idle());
+  if (!at_once || !gatherer_.has_unit()) wake_task();
   lock.unlock();
 
   if (!at_once && !full) return GST_FLOW_OK;
@@ -188,7 +190,7 @@ GstFlowReturn Feeder::upload(std::unique_ptr<Uploader::Staged> staged) {
   lock.unlock();
 
   if (!lane_->wait_until(placement_.depth - 1, interrupt_)) return GST_FLOW_FLUSHING;
-  auto [chunk, log] = uploader_.upload(*lane_, std::move(staged));
+  auto [chunk, log, holds_input] = uploader_.upload(*lane_, std::move(staged));
   if (!chunk) return GST_FLOW_FLUSHING;
   add_layout_meta(chunk.get(), intake_.format);
   const GstFlowReturn flow = push_(std::move(chunk));
@@ -197,7 +199,8 @@ GstFlowReturn Feeder::upload(std::unique_ptr<Uploader::Staged> staged) {
   sending_ = false;
   last_sent_ = std::move(log);
   last_sent_at_ = Clock::now();
-  wake_task();
+  // Waking it costs a tenth of a small chunk's trip. The tracer learns of a chunk when it retires.
+  if (holds_input || gatherer_.bytes() != 0 || track().watched()) wake_task();
   return flow;
 }
 

@@ -34,6 +34,8 @@ class Feeder : Immovable {
 
   // For the streaming thread.
 
+  /// Leaves all but full chunks to the second thread, for a source that has more to do at once.
+  void send_aside() noexcept { sends_aside_ = true; }
   /// Call it before the first buffer, and otherwise after drain(). Video goes to `frame_writer`, if
   /// any.
   void set_intake(const Intake& intake, std::shared_ptr<foreign::FrameWriter> frame_writer);
@@ -76,6 +78,7 @@ class Feeder : Immovable {
   const Placement placement_;
   const Interrupt& interrupt_;
   const Push push_;
+  bool sends_aside_ = false;
 
   // Held from taking a cut until it has been pushed, which keeps the two threads' chunks in order.
   // Taken before mutex_. It guards the next four; the streaming thread reads the intake without

@@ -13,8 +13,6 @@ namespace {
 // A held buffer costs some hundred bytes however small it is, so their number is bounded too.
 constexpr std::size_t kMostBuffers = 4096;
 
-// Copying this much costs less than keeping track of the buffer and freeing it on another thread.
-constexpr std::size_t kSmallBuffer = std::size_t{16} << 10;
 constexpr std::size_t kSlabBytes = std::size_t{1} << 20;
 
 }  // namespace
@@ -35,13 +33,13 @@ bool Gatherer::restarts(GstBuffer* next) const {
   return stamper_.breaks_at_discont() && GST_BUFFER_IS_DISCONT(next);
 }
 
-void Gatherer::add(BufferPtr buffer, Clock::time_point now) {
+void Gatherer::add(BufferPtr buffer, bool continues, Clock::time_point now) {
   const std::size_t size = gst_buffer_get_size(buffer.get());
   // A buffer that may start or end a chunk stays itself, so that its times and offsets do too.
   const bool whole_units =
-      (bytes_ % unit_ == 0 && size % unit_ == 0) || !GST_BUFFER_PTS_IS_VALID(buffer.get());
-  if (size <= kSmallBuffer && whole_units && !entries_.empty() && bytes_ + size <= chunk_bytes_ &&
-      continues(buffer.get())) {
+      !GST_BUFFER_PTS_IS_VALID(buffer.get()) || (bytes_ % unit_ == 0 && size % unit_ == 0);
+  if (size <= kMostCopiedBytes && whole_units && !entries_.empty() &&
+      bytes_ + size <= chunk_bytes_ && continues) {
     append_to_slab(std::move(buffer), size, now);
   } else {
     const Extent whole{buffer.get(), position_, size, 0, size};
@@ -95,6 +93,8 @@ Cut Gatherer::take() {
   const std::size_t size = std::min(bytes_ / unit_ * unit_, chunk_bytes_);
   Cut cut{.arrival = oldest()};
   std::vector<Extent> extents;
+  extents.reserve(entries_.size());
+  cut.pieces.reserve(entries_.size());
   for (auto entry = entries_.begin(); cut.size < size; ++entry) {
     Extent& taken = extents.emplace_back(entry->rest);
     taken.end = std::min(taken.size, taken.begin + (size - cut.size));

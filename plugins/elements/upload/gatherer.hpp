@@ -22,7 +22,8 @@ class Gatherer {
   /// Whether `next` starts afresh, so that a unit begun before it can never be completed.
   [[nodiscard]] bool restarts(GstBuffer* next) const;
 
-  void add(BufferPtr buffer, Clock::time_point now);
+  /// Unless it `continues`, no more than a part of a unit may be held.
+  void add(BufferPtr buffer, bool continues, Clock::time_point now);
 
   [[nodiscard]] std::size_t bytes() const noexcept { return bytes_; }
   [[nodiscard]] bool has_unit() const noexcept { return bytes_ >= unit_; }

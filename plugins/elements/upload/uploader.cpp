@@ -10,16 +10,12 @@
 namespace cudachunk {
 namespace {
 
-bool is_direct(const Piece& piece) {
-  return piece.pinned != nullptr && piece.size >= kLeastDmaBytes;
-}
-
-// Logged for an application that asks when its buffer has been read.
-std::vector<const Block*> blocks_of(const Cut& cut) {
-  std::vector<const Block*> blocks;
-  blocks.reserve(cut.pieces.size());
-  for (const Piece& piece : cut.pieces) blocks.push_back(piece.pinned);
-  return blocks;
+// The first piece, and those that follow it in the same pinned block without a gap.
+std::span<const Piece> first_run(std::span<const Piece> pieces) {
+  const auto last = std::ranges::adjacent_find(pieces, [](const Piece& one, const Piece& next) {
+    return one.pinned == nullptr || one.pinned != next.pinned || one.data + one.size != next.data;
+  });
+  return last == pieces.end() ? pieces : std::span{pieces.begin(), last + 1};
 }
 
 }  // namespace
@@ -27,7 +23,7 @@ std::vector<const Block*> blocks_of(const Cut& cut) {
 Uploader::Uploader(const Placement& placement)
     : device_pool_{placement, Space::kDevice},
       staging_pool_{placement, Space::kPinned},
-      source_pool_{std::make_shared<BlockPool>(placement, Space::kPinned)},
+      source_pool_{std::make_shared<SlabPool>(placement)},
       allocator_{make_pinned_allocator(source_pool_)} {}
 
 void Uploader::set_frame_writer(std::shared_ptr<foreign::FrameWriter> frame_writer,
@@ -47,21 +43,29 @@ std::unique_ptr<Uploader::Staged> Uploader::stage(Cut cut) {
     for (Piece& piece : cut.pieces) piece.pinned = nullptr;
   }
   auto staged = std::make_unique<Staged>();
-  if (!std::ranges::all_of(cut.pieces, is_direct)) staged->block = staging_pool_.acquire(cut.size);
-
   std::vector<HostCopy> copies;
   bool staging = false;  // Neighbours in the staging block travel as one.
-  for (std::size_t offset = 0; const Piece& piece : cut.pieces) {
-    if (is_direct(piece)) {
-      staged->transfers.push_back({offset, piece.data, piece.size});
+  std::size_t offset = 0;
+  for (std::span<const Piece> rest = cut.pieces; !rest.empty();) {
+    const std::span run = first_run(rest);
+    const Piece& first = run.front();
+    const std::size_t size =
+        run.size() == 1 ? first.size : run.back().data + run.back().size - first.data;
+    const bool direct = first.pinned != nullptr && size >= kLeastDmaBytes;
+    if (direct) {
+      staged->transfers.push_back({offset, first.data, size});
+      staged->reads.push_back(first.pinned);
     } else {
+      if (!staged->block) staged->block = staging_pool_.acquire(cut.size);
       std::byte* to = staged->block->data() + offset;
-      copies.push_back({to, piece.data, piece.size});
+      if (copies.empty()) copies.reserve(rest.size());
+      copies.push_back({to, first.data, size});
       if (!staging) staged->transfers.push_back({offset, to, 0});
-      staged->transfers.back().size += piece.size;
+      staged->transfers.back().size += size;
     }
-    staging = !is_direct(piece);
-    offset += piece.size;
+    staging = !direct;
+    offset += size;
+    rest = rest.subspan(run.size());
   }
   staged->cut = std::move(cut);
   if (!copies.empty()) staged->batch.emplace(*copy_threads_, std::move(copies));
@@ -78,11 +82,14 @@ Uploader::Sent Uploader::upload(Lane& lane, std::unique_ptr<Staged> staged) {
   const std::shared_ptr<Staged> sources = std::move(staged);
   Cut& cut = sources->cut;
   BufferPtr chunk = std::move(cut.metadata);
-  std::erase_if(cut.pieces, std::not_fn(is_direct));
+  // Pinned buffers all go back together, or a pool would lose the order that makes them neighbours.
+  std::erase_if(cut.pieces, [&](const Piece& piece) {
+    return piece.pinned == nullptr || sources->reads.empty();
+  });
   if (frame_writer_ != nullptr) return upload_frame(lane, sources, chunk.get());
 
   BlockPtr block = device_pool_.acquire(cut.size);
-  lane.submit({.reads = blocks_of(cut), .writes = block.get(), .bytes = cut.size, .keep = sources},
+  lane.submit({.reads = sources->reads, .writes = block.get(), .bytes = cut.size, .keep = sources},
               [&](Stream& stream) {
                 for (const auto& [offset, from, size] : sources->transfers) {
                   stream.copy(block->data() + offset, from, size);
@@ -90,21 +97,19 @@ Uploader::Sent Uploader::upload(Lane& lane, std::unique_ptr<Staged> staged) {
                 kernels::swap_bytes(stream, {block->data(), cut.size}, swapped_bytes_);
               });
   gst_buffer_append_memory(chunk.get(), wrap_block(Space::kDevice, block, cut.size).release());
-  return {std::move(chunk), block->log()};
+  return {std::move(chunk), block->log(), !cut.pieces.empty()};
 }
 
 Uploader::Sent Uploader::upload_frame(Lane& lane, const std::shared_ptr<Staged>& sources,
                                       GstBuffer* metadata) {
   const foreign::Frame frame = frame_writer_->acquire(video_, device_pool_.placement());
-  lane.submit({.reads = blocks_of(sources->cut),
-               .writes = frame.block.get(),
-               .bytes = video_.size,
-               .keep = sources},
-              [&](Stream& stream) {
-                copy_frame(stream, frame.block->data(), frame.layout,
-                           sources->transfers.front().from, video_);
-              });
-  return {frame_writer_->hand_over(metadata), frame.block->log()};
+  lane.submit(
+      {.reads = sources->reads, .writes = frame.block.get(), .bytes = video_.size, .keep = sources},
+      [&](Stream& stream) {
+        copy_frame(stream, frame.block->data(), frame.layout, sources->transfers.front().from,
+                   video_);
+      });
+  return {frame_writer_->hand_over(metadata), frame.block->log(), true};
 }
 
 }  // namespace cudachunk

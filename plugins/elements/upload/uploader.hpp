@@ -7,12 +7,14 @@
 #include "kernels/runtime/block_pool.hpp"
 #include "kernels/runtime/host/copy_threads.hpp"
 #include "kernels/runtime/lane.hpp"
+#include "kernels/runtime/slab_pool.hpp"
 #include "plugins/elements/upload/cut.hpp"
 #include "plugins/memory/foreign.hpp"
 
 namespace cudachunk {
 
-/// Moves cuts to the device: pinned pieces directly, and the others by way of a staging block.
+/// Moves cuts to the device: long runs of pinned memory directly, and the rest by way of a staging
+/// block.
 /// One thread at a time may use it.
 class Uploader {
  public:
@@ -28,6 +30,7 @@ class Uploader {
 
     Cut cut;
     std::vector<Transfer> transfers;
+    std::vector<const Block*> reads;  ///< Logged for an application that asks when they were read.
     BlockPtr block;
     std::optional<CopyThreads::Batch> batch;  ///< Last, so that it ends before its memory goes.
   };
@@ -36,6 +39,7 @@ class Uploader {
   struct Sent {
     BufferPtr chunk;  ///< Null if interrupted.
     std::shared_ptr<AccessLog> log;
+    bool holds_input = false;  ///< The lane keeps upstream's buffers until it retires the chunk.
   };
 
   explicit Uploader(const Placement& placement);
@@ -51,8 +55,8 @@ class Uploader {
   /// Starts the host's copies, without waiting for them.
   [[nodiscard]] std::unique_ptr<Staged> stage(Cut cut);
 
-  /// Enqueues the transfers and returns the device buffer. Staged input is free again on return;
-  /// pinned input stays referenced until `lane` retires the chunk.
+  /// Enqueues the transfers and returns the device buffer. Ordinary input is free again on return;
+  /// pinned input may stay referenced until `lane` retires the chunk.
   [[nodiscard]] Sent upload(Lane& lane, std::unique_ptr<Staged> staged);
 
   /// Any thread.
@@ -66,8 +70,8 @@ class Uploader {
   int swapped_bytes_ = 1;
   BlockPool device_pool_;
   BlockPool staging_pool_;
-  std::shared_ptr<BlockPool>
-      source_pool_;  // Apart, so that a source that keeps its buffers cannot use ours up.
+  // Apart, so that a source that keeps its buffers cannot use ours up.
+  std::shared_ptr<SlabPool> source_pool_;
   ObjectPtr<GstAllocator> allocator_;
   std::shared_ptr<CopyThreads> copy_threads_ = CopyThreads::shared();
 };

@@ -111,7 +111,8 @@ typedef enum { GST_CUDA_CHUNK_SPACE_DEVICE, GST_CUDA_CHUNK_SPACE_PINNED } GstCud
  * @error: return location for a #GError
  *
  * Makes an allocator for gst_buffer_new_allocate(), which returns %NULL when memory runs out.
- * Freed memory is reused, and released when the allocator and all its memory are gone.
+ * Freed memory is reused, and released when the allocator and all its memory are gone; pinned
+ * memory to the cache that gst_cuda_chunk_empty_cache() empties.
  *
  * Returns: (transfer full) (nullable): the allocator, or %NULL on error
  */
@@ -141,6 +142,17 @@ typedef void (*GstCudaChunkDoneFunc)(GstBuffer* buffer, const GError* error, gpo
  * it: allocate again, and the allocator reuses what the pipeline has let go.
  */
 void gst_cuda_chunk_when_done(GstBuffer* buffer, GstCudaChunkDoneFunc func, gpointer user_data);
+
+/**
+ * gst_cuda_chunk_empty_cache:
+ *
+ * Frees the pinned memory, cuFFT plans and compiled expressions that the process keeps for its next
+ * pipeline: at most 256 MiB in all. What is in use stays. Any thread may call it at any time, but
+ * freeing waits for the GPU.
+ *
+ * Returns: about how many bytes were freed
+ */
+gsize gst_cuda_chunk_empty_cache(void);
 
 /**
  * gst_cuda_chunk_get_frame_times:
