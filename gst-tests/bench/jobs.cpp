@@ -62,7 +62,7 @@ void bench_reading(Yardstick& yardstick, const Scratch& files) {
   const Descriptor file{open(files.path("in").c_str(), O_RDONLY | O_CLOEXEC)};
   const auto rates = against_threads(
       {[&] { return ours.pass(); }, [&] { return stock.pass(); }, [&] { return spectrum.pass(); },
-       [&] { return Player{line, Player::HasSink{}}.pass(); }},
+       [&] { return rate_of(kGiB, [&] { Player{line, Player::HasSink{}}.pass(); }); }},
       [&](int threads) { return yardstick.read_on(threads, file.get()); });
   require_same("The sum", right == 2 * 6 ? "" : "it differs from the processor's");
   print_row("file, upload, reduce", rates[0], "best threaded read", rates[4], Target{0.8});
@@ -74,7 +74,7 @@ void bench_reading(Yardstick& yardstick, const Scratch& files) {
   } else {
     std::cout << "  (CuPy is not installed, so the spectra are not checked)\n";
   }
-  print_figure("the same, with start-up", rates[3]);
+  print_row("the same, with start and stop", rates[3], "without", rates[2], Target{0.75});
 }
 
 void bench_writing(Yardstick& yardstick, const Scratch& files) {

@@ -29,6 +29,7 @@ constexpr auto kSections = std::to_array<Section>({
     {"libraries", bench_libraries},
     {"many", bench_many},
     {"latency", bench_latency},
+    {"start", bench_start},
     {"processor", bench_processor},
     {"tracing", bench_tracing},
 });

@@ -8,6 +8,7 @@ test_targets += executable('cudachunk-bench',
   'measure.cpp',
   'nvcodec.cpp',
   'python.cpp',
+  'start.cpp',
   'streaming.cpp',
   'throughput.cpp',
   'waiting.cpp',
@@ -16,6 +17,7 @@ test_targets += executable('cudachunk-bench',
   cpp_pch: '../pch/support.hpp',
   dependencies: support,
 )
+test_targets += executable('cudachunk-bare-context', 'bare_context.cpp', dependencies: cudart)
 foreach name : ['cupy_spectrum.py', 'torch_calibration.py', 'torch_streams.py', 'torch_video.py']
   test_targets += fs.copyfile(name)
 endforeach

@@ -18,6 +18,7 @@ void bench_jobs(Yardstick& yardstick);
 void bench_libraries(Yardstick& yardstick);
 void bench_many(Yardstick& yardstick);
 void bench_latency(Yardstick& yardstick);
+void bench_start(Yardstick& yardstick);
 void bench_processor(Yardstick& yardstick);
 /// A tracer cannot be removed again, so this comes last.
 void bench_tracing(Yardstick& yardstick);

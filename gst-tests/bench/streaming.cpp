@@ -40,11 +40,12 @@ double against_loop(Yardstick& yardstick, From from, std::size_t size, double ta
 
 void bench_small(Yardstick& yardstick) {
   print_heading("Against hand-written three-stream loops", "GB/s");
-  for (const From from : {From::kPool, From::kHeap}) against_loop(yardstick, from, 4 * kKiB, 6);
+  for (const From from : {From::kPool, From::kHeap}) against_loop(yardstick, from, 4 * kKiB, 10);
   for (const From from : {From::kPool, From::kHeap}) against_loop(yardstick, from, 64 * kKiB, 1.5);
   std::istringstream torch = figures_from("torch_streams.py");
   for (const std::size_t size : {kMiB, 4 * kMiB}) {
-    const double rate = against_loop(yardstick, From::kPool, size, 0.97);
+    double rate = 0;
+    for (int run = 0; run < 3; ++run) rate = against_loop(yardstick, From::kPool, size, 1);
     if (double torch_rate = 0; torch >> torch_rate)
       print_row("", rate, "PyTorch, three streams", torch_rate, Target{1});
   }
@@ -75,7 +76,7 @@ void bench_file(Yardstick& /*yardstick*/) {
   const auto rates =
       medians({[&] { return our_player.pass(); }, [&] { return bare_player.pass(); },
                [&] { return Player{ours}.pass(); }, [&] { return Player{bare}.pass(); }});
-  print_row("plain filesrc", rates[0], "4 MiB reads, no GPU", rates[1], Target{0.9});
+  print_row("plain filesrc", rates[0], "4 MiB reads, no GPU", rates[1], Target{1});
   print_row("the same, with start-up", rates[2], "4 MiB reads, no GPU", rates[3]);
 }
 
@@ -88,7 +89,7 @@ void bench_many(Yardstick& /*yardstick*/) {
                "cudachunkscale ! cudachunkdownload"}};
     four.verify(4);
     const auto rates = medians({four.trial(), one.trial()});
-    print_row("four scale stages", rates[0], "one", rates[1], Target{0.95});
+    print_row("four scale stages", rates[0], "one", rates[1], Target{0.98});
   }
 
   std::list<Feed> feeds;
@@ -106,7 +107,7 @@ void bench_many(Yardstick& /*yardstick*/) {
   };
   const auto figures = medians(
       {together, [&] { return std::ranges::min(bytes) / std::ranges::max(bytes); }, one.trial()});
-  print_row("16 pipelines together", figures[0], "one alone", figures[2], Target{0.9});
+  print_row("16 pipelines together", figures[0], "one alone", figures[2], Target{0.95});
   print_figure("the slowest over the fastest", figures[1], Target{0.5});
 }
 

@@ -16,25 +16,15 @@ namespace {
 
 constexpr std::array kSizes{4 * kMiB, 32 * kMiB};
 
-double best_memcpy(Yardstick& yardstick) {
-  static const double best = [&] {
-    std::vector<Trial> trials;
-    for (const int threads : {4, 8, 16})
-      trials.emplace_back([&, threads] { return yardstick.memcpy_on(threads); });
-    return std::ranges::max(medians(trials));
-  }();
-  return best;
-}
-
 // Prints a row against the link, or against the lower of the link and memcpy. Returns our rate.
 double against_link(Yardstick& yardstick, const std::string& name, Feed::Spec spec, bool or_memcpy,
                     double target) {
   Feed feed{std::move(spec)};
   feed.verify();
   const auto rates = medians({feed.trial(), [&] { return yardstick.both_ways(); }});
-  const bool by_memcpy = or_memcpy && best_memcpy(yardstick) < rates[1];
+  const bool by_memcpy = or_memcpy && yardstick.best_memcpy() < rates[1];
   print_row(name, rates[0], by_memcpy ? "best threaded memcpy" : "link, both ways",
-            by_memcpy ? best_memcpy(yardstick) : rates[1], Target{target});
+            by_memcpy ? yardstick.best_memcpy() : rates[1], Target{target});
   return rates[0];
 }
 
@@ -79,14 +69,16 @@ void print_stock_rates() {
 
 void bench_link(Yardstick& yardstick) {
   print_heading("Untyped float32", "GB/s");
+  against_link(yardstick, "64 KiB, our allocator", {From::kPool, 64 * kKiB}, false, 0.85);
+  against_link(yardstick, "64 KiB, heap", {From::kHeap, 64 * kKiB}, true, 0.8);
   for (const From from : {From::kPool, From::kHeap}) {
     for (const std::size_t size : kSizes) {
-      const double pooled = size == 4 * kMiB ? 0.95 : 0.9;
+      const double large = from == From::kHeap ? 0.8 : 0.9;
       against_link(yardstick, size_name(size) + ", " + to_string(from), {from, size},
-                   from == From::kHeap, from == From::kHeap ? 0.8 : pooled);
+                   from == From::kHeap, size == 4 * kMiB ? 0.95 : large);
     }
   }
-  print_figure("best threaded memcpy", best_memcpy(yardstick));
+  print_figure("best threaded memcpy", yardstick.best_memcpy());
 
   Feed feed{{.from = From::kPool, .buffer_bytes = 4 * kMiB, .touch_all = true, .pass_bytes = kGiB}};
   feed.verify();

@@ -23,13 +23,14 @@ Trial cores_during(std::function<void()> work) {
   };
 }
 
-// Sorted, in microseconds. The pushing thread sleeps until the sink's thread wakes it.
-std::vector<double> round_trips(Feed& feed, std::size_t count, Clock::duration pause) {
+// Sorted, in microseconds.
+std::vector<double> times_of(const std::function<void()>& trip, std::size_t count,
+                             Clock::duration pause) {
   std::vector<double> times(count);
   for (double& time : times) {
     if (pause != 0ns) std::this_thread::sleep_for(pause);
     const auto start = Clock::now();
-    feed.round_trip();
+    trip();
     time = std::chrono::duration<double, std::micro>{Clock::now() - start}.count();
   }
   std::ranges::sort(times);
@@ -38,17 +39,24 @@ std::vector<double> round_trips(Feed& feed, std::size_t count, Clock::duration p
 
 }  // namespace
 
-void bench_latency(Yardstick& /*yardstick*/) {
+void bench_latency(Yardstick& yardstick) {
   print_heading("One 4 KiB buffer in, and out again", "us");
   Feed feed{{.from = From::kHeap, .buffer_bytes = 4 * kKiB, .pass_bytes = 4 * kMiB}};
   feed.verify();
+  yardstick.verify(4 * kKiB, Yardstick::Loop::kRing);
+  const auto ours = [&] { feed.round_trip(); };
+  const auto spinning = [&] { yardstick.round_trip(4 * kKiB, Yardstick::Wait::kSpin); };
+  const auto sleeping = [&] { yardstick.round_trip(4 * kKiB, Yardstick::Wait::kSleep); };
   std::vector<double> times;
   const auto figures =
-      medians({[&] { return (times = round_trips(feed, 1000, 0ns))[500]; },
-               [&] { return times[990]; }, [&] { return round_trips(feed, 50, 2ms)[25]; }});
-  print_figure("median", figures[0], Target{100, true});
-  print_figure("99th percentile", figures[1], Target{500, true});
-  print_figure("median, with 2 ms between buffers", figures[2]);
+      medians({[&] { return (times = times_of(ours, 1000, 0ns))[500]; }, [&] { return times[990]; },
+               [&] { return times_of(spinning, 1000, 0ns)[500]; },
+               [&] { return times_of(ours, 50, 2ms)[25]; },
+               [&] { return times_of(sleeping, 50, 2ms)[25]; }});
+  print_row("median", figures[0], "hand-written, median", figures[2], Target{1.75, true});
+  print_row("99th percentile", figures[1], "hand-written, median", figures[2], Target{4, true});
+  print_row("median, with 2 ms between buffers", figures[3], "hand-written, sleeping", figures[4],
+            Target{2, true});
 }
 
 void bench_processor(Yardstick& /*yardstick*/) {

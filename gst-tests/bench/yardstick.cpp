@@ -3,6 +3,7 @@
 #include <cuda_runtime_api.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <stdexcept>
 #include <thread>
 #include <utility>
@@ -62,6 +63,7 @@ Yardstick::Yardstick()
     for (cudaEvent_t& event : *events)
       must(cudaEventCreateWithFlags(&event, cudaEventDisableTiming));
   }
+  must(cudaEventCreateWithFlags(&sleeping_, cudaEventDisableTiming | cudaEventBlockingSync));
   copy(device_out_, pinned_in_, kGiB, up_);
   must(cudaDeviceSynchronize());
 }
@@ -70,6 +72,7 @@ Yardstick::~Yardstick() {
   for (const Events& events : {uploaded_, computed_, downloaded_}) {
     for (cudaEvent_t event : events) cudaEventDestroy(event);
   }
+  cudaEventDestroy(sleeping_);
   for (cudaStream_t stream : {up_, compute_, down_}) cudaStreamDestroy(stream);
   cudaFree(device_out_);
   cudaFree(device_in_);
@@ -92,6 +95,14 @@ double Yardstick::memcpy_on(int threads) {
   });
 }
 
+double Yardstick::best_memcpy() {
+  if (best_memcpy_ != 0) return best_memcpy_;
+  std::vector<Trial> trials;
+  for (const int threads : {4, 8, 16})
+    trials.emplace_back([this, threads] { return memcpy_on(threads); });
+  return best_memcpy_ = std::ranges::max(medians(trials));
+}
+
 double Yardstick::read_on(int threads, int file) {
   return rate_on(threads, [&](std::size_t at, std::size_t size) {
     return std::cmp_equal(pread(file, pinned_out_ + at, size, at), size);
@@ -102,6 +113,23 @@ double Yardstick::write_on(int threads, int file) {
   return rate_on(threads, [&](std::size_t at, std::size_t size) {
     return std::cmp_equal(pwrite(file, pinned_in_ + at, size, at), size);
   });
+}
+
+void Yardstick::enqueue(std::size_t slot, std::size_t at, std::size_t chunk, cudaEvent_t done) {
+  copy(device_in_ + slot * chunk, pinned_in_ + at, chunk, up_);
+  must(cudaEventRecord(uploaded_.at(slot), up_));
+  must(cudaStreamWaitEvent(compute_, uploaded_.at(slot)));
+  must(launch_doubling(device_in_ + slot * chunk, device_out_ + slot * chunk, chunk, compute_));
+  must(cudaEventRecord(computed_.at(slot), compute_));
+  must(cudaStreamWaitEvent(down_, computed_.at(slot)));
+  copy(pinned_out_ + at, device_out_ + slot * chunk, chunk, down_);
+  must(cudaEventRecord(done, down_));
+}
+
+void Yardstick::round_trip(std::size_t chunk, Wait wait) {
+  cudaEvent_t done = wait == Wait::kSpin ? downloaded_.front() : sleeping_;
+  enqueue(0, 0, chunk, done);
+  must(cudaEventSynchronize(done));
 }
 
 double Yardstick::three_streams(std::size_t chunk, Loop loop) {
@@ -115,14 +143,7 @@ double Yardstick::three_streams(std::size_t chunk, Loop loop) {
         checksum_ += checksum({pinned_out_ + at % touched, chunk});
         std::memcpy(pinned_in_ + at % touched, &heap_input()[at], chunk);
       }
-      copy(device_in_ + slot * chunk, pinned_in_ + at % touched, chunk, up_);
-      must(cudaEventRecord(uploaded_.at(slot), up_));
-      must(cudaStreamWaitEvent(compute_, uploaded_.at(slot)));
-      must(launch_doubling(device_in_ + slot * chunk, device_out_ + slot * chunk, chunk, compute_));
-      must(cudaEventRecord(computed_.at(slot), compute_));
-      must(cudaStreamWaitEvent(down_, computed_.at(slot)));
-      copy(pinned_out_ + at % touched, device_out_ + slot * chunk, chunk, down_);
-      must(cudaEventRecord(downloaded_.at(slot), down_));
+      enqueue(slot, at % touched, chunk, downloaded_.at(slot));
     }
     must(cudaDeviceSynchronize());
   });

@@ -9,7 +9,7 @@ struct CUevent_st;
 namespace cudachunk::bench {
 
 /// The hardware's ceilings and hand-written loops, in plain CUDA with none of the plugin's code.
-/// Each call is one run, and returns GB/s of input.
+/// Each call is one run, and figures are GB/s of input.
 class Yardstick : Immovable {
  public:
   enum class Loop : std::uint8_t {
@@ -18,6 +18,8 @@ class Yardstick : Immovable {
     kTouchAll,  ///< The ring, writing every input byte and reading every output byte.
   };
 
+  enum class Wait : std::uint8_t { kSpin, kSleep };
+
   Yardstick();
   ~Yardstick();
 
@@ -25,18 +27,24 @@ class Yardstick : Immovable {
   double both_ways();
   /// 1 GiB from the heap to pinned memory.
   double memcpy_on(int threads);
+  /// The same on the best of 4, 8 and 16 threads: a median, which is measured once.
+  double best_memcpy();
   /// 1 GiB from a file to pinned memory.
   double read_on(int threads, int file);
   /// 1 GiB from pinned memory to a new file.
   double write_on(int threads, int file);
   /// Upload, double and download on three streams, four chunks deep, with spinning waits.
   double three_streams(std::size_t chunk, Loop loop);
+  /// One chunk through the same three streams. The wait for it spins, or sleeps in the driver.
+  void round_trip(std::size_t chunk, Wait wait);
   /// An untimed run of that loop, with every byte checked.
   void verify(std::size_t chunk, Loop loop);
 
  private:
   static constexpr std::size_t kDepth = 4;
   using Events = std::array<CUevent_st*, kDepth>;
+
+  void enqueue(std::size_t slot, std::size_t at, std::size_t chunk, CUevent_st* done);
 
   std::uint8_t* pinned_in_ = nullptr;
   std::uint8_t* pinned_out_ = nullptr;
@@ -48,7 +56,9 @@ class Yardstick : Immovable {
   Events uploaded_{};
   Events computed_{};
   Events downloaded_{};
+  CUevent_st* sleeping_ = nullptr;
   std::uint64_t checksum_ = 0;
+  double best_memcpy_ = 0;
 };
 
 /// Doubles float32 values, four to a thread. Returns the cudaError_t.
