@@ -40,6 +40,7 @@ plugin_sources = files(
   'stage/refusal.cpp',
   'stage/stage.cpp',
   'stream/bus_watch.cpp',
+  'stream/caps_memo.cpp',
   'stream/ending.cpp',
   'stream/eos_cause.cpp',
   'stream/frame_times.cpp',

@@ -354,8 +354,7 @@ bool Stage::query(GstPad* pad, GstQuery* query) {
     case GST_QUERY_CAPS:
       answer_caps_query(query, pad, pad == sink_pad_ ? src_pad_ : sink_pad_,
                         std::bind_front(&Stage::transform_caps, this));
-      if (const CapsPtr preferred = pad == sink_pad_ ? preferred_caps() : nullptr)
-        narrow_answer(query, preferred.get());
+      if (pad == sink_pad_) narrow_answer(query, [this] { return preferred_caps(); });
       return true;
     case GST_QUERY_CONTEXT:
       return foreign::answer_context_query(pad, query, [this] { return open_device(); });

@@ -57,7 +57,8 @@ class Stage : Immovable {
   virtual void start() {}
   virtual void stop() noexcept {}
 
-  /// The caps that the other pad can have when the pad of `direction` has `caps`. Any thread.
+  /// The caps that the other pad can have when the pad of `direction` has `caps`. It may depend on
+  /// nothing else but the properties. Any thread.
   [[nodiscard]] virtual CapsPtr transform_caps(GstPadDirection direction, GstCaps* caps) const = 0;
   /// What upstream should make if it can; null for no preference. Any thread.
   [[nodiscard]] virtual CapsPtr preferred_caps() const { return nullptr; }

@@ -1,5 +1,9 @@
 #include "plugins/stream/negotiation.hpp"
 
+#include <string>
+
+#include "plugins/stream/caps_memo.hpp"
+
 namespace cudachunk {
 namespace {
 
@@ -13,30 +17,39 @@ CapsPtr within_template(GstCaps* caps, GstPad* pad) {
 
 }  // namespace
 
-void answer_caps_query(GstQuery* query, GstPad* pad, GstPad* other,
-                       const CapsTransform& transform) {
+void answer_caps_query(GstQuery* query, GstPad* pad, GstPad* other, const CapsTransform& transform,
+                       std::string_view role) {
   GstCaps* filter = nullptr;
   gst_query_parse_caps(query, &filter);
+  GstElement* element = GST_PAD_PARENT(pad);
+  const std::string side = std::string{role} + (GST_PAD_IS_SINK(pad) ? " sink" : " src");
 
-  const CapsPtr wanted =
-      filter != nullptr ? within_template(transform(GST_PAD_DIRECTION(pad), filter).get(), other)
-                        : CapsPtr{gst_pad_get_pad_template_caps(other)};
+  const CapsPtr wanted = remembered(element, side + " wants", {filter}, [&] {
+    return filter != nullptr
+               ? within_template(transform(GST_PAD_DIRECTION(pad), filter).get(), other)
+               : CapsPtr{gst_pad_get_pad_template_caps(other)};
+  });
   // A filter says what the asker can make, so downstream gets none if we got none.
   const bool open = filter == nullptr && GST_PAD_IS_SINK(pad);
-  CapsPtr offered{gst_pad_peer_query_caps(other, open ? nullptr : wanted.get())};
-  if (open) offered = intersect(wanted.get(), offered.get());
-  CapsPtr result = within_template(transform(GST_PAD_DIRECTION(other), offered.get()).get(), pad);
-  if (filter != nullptr) result = intersect(filter, result.get());
-  gst_query_set_caps_result(query, result.get());
+  const CapsPtr offered{gst_pad_peer_query_caps(other, open ? nullptr : wanted.get())};
+  const CapsPtr answer = remembered(element, side + " answers", {filter, offered.get()}, [&] {
+    const CapsPtr usable = open ? intersect(wanted.get(), offered.get()) : nullptr;
+    CapsPtr result = within_template(
+        transform(GST_PAD_DIRECTION(other), open ? usable.get() : offered.get()).get(), pad);
+    return filter != nullptr ? intersect(filter, result.get()) : std::move(result);
+  });
+  gst_query_set_caps_result(query, answer.get());
 }
 
-void narrow_answer(GstQuery* query, GstCaps* preferred) {
+void narrow_answer(GstQuery* query, const std::function<CapsPtr()>& preference) {
   GstCaps* filter = nullptr;
   GstCaps* result = nullptr;
   gst_query_parse_caps(query, &filter);
   gst_query_parse_caps_result(query, &result);
   if (filter == nullptr || gst_caps_is_any(filter)) return;
-  const CapsPtr narrowed = intersect(result, preferred);
+  const CapsPtr preferred = preference();
+  if (!preferred) return;
+  const CapsPtr narrowed = intersect(result, preferred.get());
   if (!gst_caps_is_empty(narrowed.get())) gst_query_set_caps_result(query, narrowed.get());
 }
 

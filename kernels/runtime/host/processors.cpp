@@ -53,7 +53,8 @@ int usable_processors() {
   double count = sched_getaffinity(getpid(), sizeof allowed, &allowed) == 0
                      ? CPU_COUNT(&allowed)
                      : static_cast<int>(std::thread::hardware_concurrency());
-  count = std::min(count, cgroup_quota().value_or(count));
+  static const auto quota = cgroup_quota();  // Reading it would be a tenth of a pipeline's start.
+  count = std::min(count, quota.value_or(count));
   return std::max(1, static_cast<int>(count));
 }
 

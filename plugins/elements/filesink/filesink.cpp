@@ -163,8 +163,7 @@ class FileSink : Immovable, public Configurable<FileSinkSettings> {
       return TRUE;
     }
     if (!Type::parent_class()->query(base_, query)) return FALSE;
-    if (GST_QUERY_TYPE(query) == GST_QUERY_CAPS && is_npy)
-      narrow_answer(query, NpyArray::caps().get());
+    if (GST_QUERY_TYPE(query) == GST_QUERY_CAPS && is_npy) narrow_answer(query, NpyArray::caps);
     return TRUE;
   }
 

@@ -228,12 +228,14 @@ class Zip final : public ComputeElement<ZipSettings> {
         numbers.empty() ? nullptr
                         : gst_element_get_static_pad(element(), pad_name(numbers.front()).c_str())};
     if (!lead) return gst_pad_query_default(pad, GST_OBJECT(element()), query) != FALSE;
-    answer_caps_query(query, pad, pad == src_pad() ? lead.get() : src_pad(),
-                      [&](GstPadDirection direction, GstCaps* caps) {
-                        const bool free = pad != src_pad() && pad != lead.get();
-                        return union_of(transform_caps(direction, caps),
-                                        free ? sink_caps() : CapsPtr{gst_caps_new_empty()});
-                      });
+    const bool free = pad != src_pad() && pad != lead.get();
+    answer_caps_query(
+        query, pad, pad == src_pad() ? lead.get() : src_pad(),
+        [&](GstPadDirection direction, GstCaps* caps) {
+          return union_of(transform_caps(direction, caps),
+                          free ? sink_caps() : CapsPtr{gst_caps_new_empty()});
+        },
+        free ? "free" : "bound");
     return true;
   }
 
