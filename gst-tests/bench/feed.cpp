@@ -69,7 +69,7 @@ void Feed::consume(GstBuffer* buffer) {
   bytes_out_ += bytes.size();
   {
     const std::scoped_lock lock{mutex_};
-    is_out_ = true;
+    out_at_ = Clock::now();
   }
   came_out_.notify_one();
 }
@@ -112,13 +112,14 @@ std::size_t Feed::push_until(Clock::time_point end) {
   return push([&](std::size_t) { return Clock::now() < end; }, spec_.touch_all);
 }
 
-void Feed::round_trip() {
+Clock::time_point Feed::round_trip() {
   std::unique_lock lock{mutex_};
-  is_out_ = false;
+  out_at_.reset();
   lock.unlock();
   push_one(0, false);
   lock.lock();
-  came_out_.wait(lock, [&] { return is_out_; });
+  came_out_.wait(lock, [&] { return out_at_.has_value(); });
+  return out_at_.value_or(Clock::now());
 }
 
 void Feed::verify(int times) {

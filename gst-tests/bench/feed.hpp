@@ -48,8 +48,9 @@ class Feed : Immovable {
 
   /// Pushes until `end`, waits for all of it, and returns the bytes.
   std::size_t push_until(Clock::time_point end);
-  /// Pushes one buffer and sleeps until it has come out. Nothing drains it.
-  void round_trip();
+  /// Pushes one buffer and sleeps until it has come out. Nothing drains it. Returns when the sink
+  /// had it.
+  Clock::time_point round_trip();
 
   /// An untimed pass that compares every byte with the input doubled `times` over.
   void verify(int times = 1);
@@ -78,7 +79,7 @@ class Feed : Immovable {
 
   std::mutex mutex_;
   std::condition_variable came_out_;
-  bool is_out_ = false;
+  std::optional<Clock::time_point> out_at_;
 };
 
 /// Reads every byte.

@@ -79,6 +79,9 @@ void bench_link(Yardstick& yardstick) {
     }
   }
   print_figure("best threaded memcpy", yardstick.best_memcpy());
+  print_figure("the same beside a busy link",
+               std::ranges::max(medians({[&] { return yardstick.memcpy_beside_link(8); },
+                                         [&] { return yardstick.memcpy_beside_link(16); }})));
 
   Feed feed{{.from = From::kPool, .buffer_bytes = 4 * kMiB, .touch_all = true, .pass_bytes = kGiB}};
   feed.verify();

@@ -23,15 +23,14 @@ Trial cores_during(std::function<void()> work) {
   };
 }
 
-// Sorted, in microseconds.
-std::vector<double> times_of(const std::function<void()>& trip, std::size_t count,
+// Sorted, in microseconds. A trip returns when it ended.
+std::vector<double> times_of(const std::function<Clock::time_point()>& trip, std::size_t count,
                              Clock::duration pause) {
   std::vector<double> times(count);
   for (double& time : times) {
     if (pause != 0ns) std::this_thread::sleep_for(pause);
     const auto start = Clock::now();
-    trip();
-    time = std::chrono::duration<double, std::micro>{Clock::now() - start}.count();
+    time = std::chrono::duration<double, std::micro>{trip() - start}.count();
   }
   std::ranges::sort(times);
   return times;
@@ -44,19 +43,33 @@ void bench_latency(Yardstick& yardstick) {
   Feed feed{{.from = From::kHeap, .buffer_bytes = 4 * kKiB, .pass_bytes = 4 * kMiB}};
   feed.verify();
   yardstick.verify(4 * kKiB, Yardstick::Loop::kRing);
-  const auto ours = [&] { feed.round_trip(); };
-  const auto spinning = [&] { yardstick.round_trip(4 * kKiB, Yardstick::Wait::kSpin); };
-  const auto sleeping = [&] { yardstick.round_trip(4 * kKiB, Yardstick::Wait::kSleep); };
+  const auto ours = [&] {
+    feed.round_trip();
+    return Clock::now();
+  };
+  const auto to_sink = [&] { return feed.round_trip(); };
+  const auto spinning = [&] {
+    yardstick.round_trip(4 * kKiB, Yardstick::Wait::kSpin);
+    return Clock::now();
+  };
+  const auto sleeping = [&] {
+    yardstick.round_trip(4 * kKiB, Yardstick::Wait::kSleep);
+    return Clock::now();
+  };
   std::vector<double> times;
-  const auto figures =
-      medians({[&] { return (times = times_of(ours, 1000, 0ns))[500]; }, [&] { return times[990]; },
-               [&] { return times_of(spinning, 1000, 0ns)[500]; },
-               [&] { return times_of(ours, 50, 2ms)[25]; },
-               [&] { return times_of(sleeping, 50, 2ms)[25]; }});
+  const auto figures = medians(
+      {[&] { return (times = times_of(ours, 1000, 0ns))[500]; }, [&] { return times[990]; },
+       [&] { return times_of(spinning, 1000, 0ns)[500]; },
+       [&] { return times_of(ours, 50, 2ms)[25]; }, [&] { return times_of(sleeping, 50, 2ms)[25]; },
+       [&] { return times_of(to_sink, 1000, 0ns)[500]; },
+       [&] { return times_of(to_sink, 50, 2ms)[25]; }});
   print_row("median", figures[0], "hand-written, median", figures[2], Target{1.75, true});
   print_row("99th percentile", figures[1], "hand-written, median", figures[2], Target{4, true});
   print_row("median, with 2 ms between buffers", figures[3], "hand-written, sleeping", figures[4],
             Target{2, true});
+  // Those include waking the thread that pushed, which a sink that does its own work would not.
+  print_row("median, to the sink", figures[5], "hand-written, median", figures[2]);
+  print_row("the same, with 2 ms between", figures[6], "hand-written, sleeping", figures[4]);
 }
 
 void bench_processor(Yardstick& /*yardstick*/) {

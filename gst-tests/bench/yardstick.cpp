@@ -95,6 +95,16 @@ double Yardstick::memcpy_on(int threads) {
   });
 }
 
+double Yardstick::memcpy_beside_link(int threads) {
+  for (int round = 0; round < 3; ++round) {  // Enough to outlast it.
+    copy(device_in_, pinned_in_, kGiB, up_);
+    copy(pinned_out_, device_out_, kGiB, down_);
+  }
+  const double rate = memcpy_on(threads);
+  must(cudaDeviceSynchronize());
+  return rate;
+}
+
 double Yardstick::best_memcpy() {
   if (best_memcpy_ != 0) return best_memcpy_;
   std::vector<Trial> trials;

@@ -27,7 +27,9 @@ class Yardstick : Immovable {
   double both_ways();
   /// 1 GiB from the heap to pinned memory.
   double memcpy_on(int threads);
-  /// The same on the best of 4, 8 and 16 threads: a median, which is measured once.
+  /// The same while the link is busy in both directions, as it is when we stage.
+  double memcpy_beside_link(int threads);
+  /// With the link idle, on the best of 4, 8 and 16 threads: a median, which is measured once.
   double best_memcpy();
   /// 1 GiB from a file to pinned memory.
   double read_on(int threads, int file);

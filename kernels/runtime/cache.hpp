@@ -11,7 +11,7 @@
 
 namespace cudachunk {
 
-/// Keeps things that are slow to make, such as pinned memory and cuFFT's plans, for their next
+/// Keeps things that are slow to make, such as blocks of memory and cuFFT's plans, for their next
 /// user. Each has one user at a time. Past either bound, what has been idle longest is destroyed.
 /// Thread-safe. It must outlive what it lends.
 class Cache : Immovable {

@@ -166,29 +166,27 @@ class CudaDevice final : public Device {
     return load_cuda_module(context_, image, entries, shared_bytes);
   }
 
+  // Allocating and freeing would be half of a later pipeline's start and stop.
   std::byte* allocate(Space space, std::size_t bytes) override {
-    if (space == Space::kDevice) return static_cast<std::byte*>(allocate_anew(space, bytes));
-    // Pinning takes a hundred times as long as a copy of the same bytes.
-    const std::string key = "pinned " + std::to_string(bytes) + " on " + std::to_string(index_);
-    const auto pinned = Cache::shared().lend<void>(key, [&] {
-      const auto unpin = [context = context_](void* data) {
-        clean_up(context, [&] { return cudaFreeHost(data); });
+    const std::string key = (space == Space::kDevice ? "device " : "pinned ") +
+                            std::to_string(bytes) + " on " + std::to_string(index_);
+    const auto memory = Cache::shared().lend<void>(key, [&] {
+      const auto free = [context = context_, space](void* data) {
+        clean_up(context,
+                 [&] { return space == Space::kDevice ? cudaFree(data) : cudaFreeHost(data); });
       };
-      return Cache::Item{{allocate_anew(space, bytes), unpin}, bytes};
+      return Cache::Item{{allocate_anew(space, bytes), free}, bytes};
     });
-    const std::scoped_lock lock{pinned_mutex_};
-    pinned_.emplace(pinned.get(), pinned);
-    return static_cast<std::byte*>(pinned.get());
+    const std::scoped_lock lock{loans_mutex_};
+    loans_.emplace(memory.get(), memory);
+    return static_cast<std::byte*>(memory.get());
   }
 
-  void release(Space space, std::byte* data) noexcept override {
-    if (space == Space::kDevice) {
-      clean_up(context_, [&] { return cudaFree(data); });
-    } else if (!process_is_exiting()) {  // A forked child may have inherited a held lock.
-      std::unique_lock lock{pinned_mutex_};
-      const auto returned = pinned_.extract(data);
-      lock.unlock();
-    }
+  void release(Space /*space*/, std::byte* data) noexcept override {
+    if (process_is_exiting()) return;  // A forked child may have inherited a held lock.
+    std::unique_lock lock{loans_mutex_};
+    const auto returned = loans_.extract(data);
+    lock.unlock();  // The cache may free other memory to make room.
   }
 
   void copy_now(std::byte* to, const std::byte* from, std::size_t bytes) override {
@@ -219,8 +217,8 @@ class CudaDevice final : public Device {
   cudaDeviceProp properties_{};
   std::mutex service_mutex_;
   CudaStream service_;  // cudaMemcpy would use the default stream.
-  std::mutex pinned_mutex_;
-  std::map<const void*, std::shared_ptr<void>> pinned_;  // On loan from the cache.
+  std::mutex loans_mutex_;
+  std::map<const void*, std::shared_ptr<void>> loans_;  // From the cache, by address.
 };
 
 }  // namespace

@@ -111,8 +111,8 @@ typedef enum { GST_CUDA_CHUNK_SPACE_DEVICE, GST_CUDA_CHUNK_SPACE_PINNED } GstCud
  * @error: return location for a #GError
  *
  * Makes an allocator for gst_buffer_new_allocate(), which returns %NULL when memory runs out.
- * Freed memory is reused, and released when the allocator and all its memory are gone; pinned
- * memory to the cache that gst_cuda_chunk_empty_cache() empties.
+ * Freed memory is reused, and released when the allocator and all its memory are gone, to
+ * the cache that gst_cuda_chunk_empty_cache() empties.
  *
  * Returns: (transfer full) (nullable): the allocator, or %NULL on error
  */
@@ -146,9 +146,9 @@ void gst_cuda_chunk_when_done(GstBuffer* buffer, GstCudaChunkDoneFunc func, gpoi
 /**
  * gst_cuda_chunk_empty_cache:
  *
- * Frees the pinned memory, cuFFT plans and compiled expressions that the process keeps for its next
- * pipeline: at most 256 MiB in all. What is in use stays. Any thread may call it at any time, but
- * freeing waits for the GPU.
+ * Frees the device and pinned memory, cuFFT plans and compiled expressions that the process keeps
+ * for its next pipeline: at most 256 MiB in all. What is in use stays. Any thread may call it at
+ * any time, but freeing waits for the GPU.
  *
  * Returns: about how many bytes were freed
  */
