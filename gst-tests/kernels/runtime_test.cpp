@@ -1,3 +1,4 @@
+#include <future>
 #include <thread>
 
 #include "gst-tests/support/device/stall.hpp"
@@ -5,6 +6,7 @@
 #include "kernels/runtime/block_pool.hpp"
 #include "kernels/runtime/host/copy_threads.hpp"
 #include "kernels/runtime/host/processors.hpp"
+#include "kernels/runtime/lane.hpp"
 
 namespace cudachunk::test {
 namespace {
@@ -52,6 +54,29 @@ TEST_P(Runtime, AFenceAnswersForThoseBeforeItButNotAfter) {
   EXPECT_FALSE(late.reached());
   EXPECT_FALSE(last.reached());
   probe->release();
+}
+
+TEST_P(Runtime, ALaneKeepsLittleWhileOneReleaseStalls) {
+  Lane lane{probe, {}, Engine::kCopy, std::make_shared<Progress>(nullptr)};
+  const auto submit = [&](std::shared_ptr<const void> keep) {
+    lane.submit({.keep = std::move(keep)}, [](Stream&) {}).wait();
+    lane.stream().finish();
+  };
+  std::promise<void> stalled;
+  std::promise<void> resume;
+  submit({&stalled, [&](const void*) {
+            stalled.set_value();
+            resume.get_future().wait();
+          }});
+  const std::jthread releaser{[&] { lane.retire(); }};
+  stalled.get_future().wait();
+  const auto kept = std::make_shared<int>();
+  for (int chunk = 0; chunk < 20; ++chunk) {
+    submit(kept);
+    lane.retire();
+  }
+  EXPECT_EQ(kept.use_count(), 1 + 2);
+  resume.set_value();
 }
 
 TEST_P(Runtime, DeviceBlocksRotateThroughOneMoreThanTheDepth) {

@@ -9,7 +9,7 @@ thread_local std::size_t allocations = 0;
 std::size_t cudachunk::test::heap_allocations() noexcept { return allocations; }
 
 #if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
-// NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming): these are glibc's names.
+// NOLINTBEGIN(bugprone-reserved-identifier,readability-*): these are glibc's names.
 extern "C" {
 void* __libc_malloc(std::size_t size);
 void* __libc_calloc(std::size_t count, std::size_t size);
@@ -30,5 +30,5 @@ void* __libc_realloc(void* old, std::size_t size);
   return __libc_realloc(old, size);
 }
 }
-// NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)
+// NOLINTEND(bugprone-reserved-identifier,readability-*)
 #endif

@@ -39,6 +39,7 @@ class Block : Immovable {
   [[nodiscard]] std::byte* data() const noexcept { return data_; }
   [[nodiscard]] std::size_t capacity() const noexcept { return capacity_; }
   [[nodiscard]] const Placement& placement() const noexcept { return placement_; }
+  [[nodiscard]] bool is_borrowed() const noexcept { return owner_ != nullptr; }
   /// Shared, so that one can watch the work without keeping the block from its pool.
   [[nodiscard]] const std::shared_ptr<AccessLog>& log() const noexcept { return log_; }
 

@@ -85,16 +85,17 @@ std::size_t Lane::retire() {
   count_finished();
   const std::size_t left = submissions_.size();
   // One thread lets go for all, so that a source's pool gets its buffers back in the order that it
-  // gave them. It holds no lock meanwhile, because releasing a buffer runs its owner's code.
-  if (!std::exchange(releasing_, true)) {
-    for (; !finished_.empty(); lock.lock()) {
-      std::shared_ptr<const void> kept = std::move(finished_.front());
-      finished_.pop_front();
-      lock.unlock();
-      kept.reset();
-    }
-    releasing_ = false;
+  // gave them. Releasing a buffer runs its owner's code, so the thread holds no lock meanwhile, and
+  // if it stalls there, others keep what piles up within a bound.
+  constexpr std::size_t kMostWaiting = 2;
+  const bool leads = !std::exchange(releasing_, true);
+  for (; finished_.size() > (leads ? 0 : kMostWaiting); lock.lock()) {
+    std::shared_ptr<const void> kept = std::move(finished_.front());
+    finished_.pop_front();
+    lock.unlock();
+    kept.reset();
   }
+  if (leads) releasing_ = false;
   lock.unlock();
   progress_->post();
   return left;

@@ -1,6 +1,7 @@
 #include "kernels/runtime/slab_pool.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace cudachunk {
 namespace {
@@ -14,16 +15,20 @@ constexpr std::size_t kOwnBlockBytes = std::size_t{512} << 10;
 
 }  // namespace
 
+// The first slab is short, because a source with a pool of a few small frames never needs more.
+SlabPool::SlabPool(Placement placement)
+    : blocks_{std::move(placement), Space::kPinned}, next_bytes_{kOwnBlockBytes} {}
+
 Slice SlabPool::acquire(std::size_t bytes, std::size_t alignment) {
   if (bytes >= kOwnBlockBytes)
     return {blocks_.over_loan_limit() ? nullptr : blocks_.acquire(bytes)};
   const std::size_t step = std::min(alignment, kBlockAlignment);
   const std::scoped_lock lock{mutex_};
   std::size_t offset = (rest_.offset + step - 1) / step * step;
-  if (!rest_.block || offset + bytes > kSlabBytes) {
+  if (!rest_.block || offset + bytes > rest_.block->capacity()) {
     rest_ = {};
     if (blocks_.over_loan_limit()) return {};
-    rest_.block = blocks_.acquire(kSlabBytes);
+    rest_.block = blocks_.acquire(std::exchange(next_bytes_, kSlabBytes));
     offset = 0;
   }
   rest_.offset = offset + bytes;

@@ -352,7 +352,7 @@ bool Stage::may_end() {
 bool Stage::query(GstPad* pad, GstQuery* query) {
   switch (GST_QUERY_TYPE(query)) {
     case GST_QUERY_CAPS:
-      answer_caps_query(query, pad, pad == sink_pad_ ? src_pad_ : sink_pad_,
+      answer_caps_query(element_, query, pad, pad == sink_pad_ ? src_pad_ : sink_pad_,
                         std::bind_front(&Stage::transform_caps, this));
       if (pad == sink_pad_) narrow_answer(query, [this] { return preferred_caps(); });
       return true;

@@ -17,7 +17,8 @@ constexpr std::size_t kMostSteps = 256;
 
 std::string type_and_properties(GstElement* element) {
   guint count = 0;
-  const Owned<GParamSpec*, g_free> specs{
+  constexpr auto kFree = [](GParamSpec** list) { g_free(static_cast<gpointer>(list)); };
+  const std::unique_ptr<GParamSpec*, decltype(kFree)> specs{
       g_object_class_list_properties(G_OBJECT_GET_CLASS(element), &count)};
   std::string text = G_OBJECT_TYPE_NAME(element);
   for (const GParamSpec* spec : std::span{specs.get(), count}) {

@@ -17,11 +17,10 @@ CapsPtr within_template(GstCaps* caps, GstPad* pad) {
 
 }  // namespace
 
-void answer_caps_query(GstQuery* query, GstPad* pad, GstPad* other, const CapsTransform& transform,
-                       std::string_view role) {
+void answer_caps_query(GstElement* element, GstQuery* query, GstPad* pad, GstPad* other,
+                       const CapsTransform& transform, std::string_view role) {
   GstCaps* filter = nullptr;
   gst_query_parse_caps(query, &filter);
-  GstElement* element = GST_PAD_PARENT(pad);
   const std::string side = std::string{role} + (GST_PAD_IS_SINK(pad) ? " sink" : " src");
 
   const CapsPtr wanted = remembered(element, side + " wants", {filter}, [&] {

@@ -13,8 +13,8 @@ using CapsTransform = std::function<CapsPtr(GstPadDirection, GstCaps*)>;
 
 /// Answers a query to `pad` from what the peer of `other` can do. Answers are remembered, so
 /// `transform` must depend only on the element's type and properties, and on the pad's `role`.
-void answer_caps_query(GstQuery* query, GstPad* pad, GstPad* other, const CapsTransform& transform,
-                       std::string_view role = {});
+void answer_caps_query(GstElement* element, GstQuery* query, GstPad* pad, GstPad* other,
+                       const CapsTransform& transform, std::string_view role = {});
 
 /// Narrows the answer to a caps query to the preferred caps, if the asker's filter has any of
 /// those. Converters go by what they lose, not by the answer's order. An asker without a choice

@@ -137,6 +137,24 @@ TEST_P(OrderingInApi, WrappedMemoryIsReadAfterItsStreamAndReleasedAfterItsReader
   }
 }
 
+TEST_P(Api, WrappedMemoryComesBackWhileTheSinkTakesNothing) {
+  constexpr std::size_t kLarge = 8 * kMiB;
+  const Application application{GetParam()};
+  const Block own{{application.device}, Space::kDevice, kDefaultDepth * kLarge};
+  std::atomic<int> released{0};
+  Pipeline pipeline{"cudadownload name=down ! fakesink"};
+  Source source{pipeline["down"]};
+  pipeline.set_state(GST_STATE_PAUSED);
+  source.start(kDeviceFloats);
+  for (int i = 0; i < kDefaultDepth; ++i) {
+    source.push(BufferPtr{gst_cuda_chunk_wrap(
+        application.id, {}, own.data() + i * kLarge, kLarge, application.handle(), &released,
+        [](gpointer count) { ++*static_cast<std::atomic<int>*>(count); }, nullptr)});
+  }
+  EXPECT_TRUE(eventually([&] { return released == kDefaultDepth; }));
+  pipeline.set_state(GST_STATE_NULL);
+}
+
 TEST_P(OrderingInApi, AWriterOfSharedMemoryGetsItsOwnAndLaterReadersWaitForIt) {
   const Application application{GetParam()};
   const Bytes input = random_bytes(kSize);

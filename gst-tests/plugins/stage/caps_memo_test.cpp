@@ -1,5 +1,7 @@
 // Answers to caps queries are remembered, which must never show in what they say.
 
+#include <thread>
+
 #include "gst-tests/support/fixture.hpp"
 
 namespace cudachunk::test {
@@ -44,6 +46,20 @@ TEST(CapsMemo, AFilterStaysItsOwners) {
     int answered = 0;
     gst_structure_get_int(gst_caps_get_structure(answer.get(), 0), "rate", &answered);
     EXPECT_EQ(answered, rate);
+  }
+}
+
+TEST(CapsMemo, APadMayBeReleasedWhileItIsAsked) {
+  const Pipeline pipeline{"cudachunkupload ! cudachunkzip name=zip ! fakesink"};
+  for (int round = 0; round < 200; ++round) {
+    const ObjectPtr<GstPad> pad{gst_element_request_pad_simple(pipeline["zip"], "sink_%u")};
+    std::atomic<bool> asking{false};
+    const std::jthread asker{[&](const std::stop_token& stop) {
+      for (; !stop.stop_requested(); asking = true)
+        EXPECT_FALSE(gst_caps_is_empty(CapsPtr{gst_pad_query_caps(pad.get(), nullptr)}.get()));
+    }};
+    while (!asking) std::this_thread::yield();
+    gst_element_release_request_pad(pipeline["zip"], pad.get());
   }
 }
 

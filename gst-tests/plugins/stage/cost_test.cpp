@@ -65,19 +65,21 @@ TEST_P(Cost, ALoneChunkTakesABoundedNumberOfHeapAllocations) {
   EXPECT_LE(std::reduce(steady.begin(), steady.end()) / steady.size(), 64U);
 }
 
-TEST_P(Cost, SmallBuffersOfOurAllocatorLeaveAsOneTransferWithoutStaging) {
+TEST_P(Cost, SmallBuffersOfOurAllocatorLeaveInATransferForEachSlab) {
   constexpr std::size_t kSize = 64 * kKiB;
   probe->hold("up");
   Rig rig{std::string{"cudaupload name=up "} + kPatient, probe};
   const Bytes input = random_floats(40 * kSize / 4);
   const auto addresses = push_pinned(rig, input, kSize);
-  for (std::size_t i = 0; i < addresses.size(); ++i)
-    EXPECT_EQ(addresses[i], addresses[0] + i * kSize);
+  constexpr std::size_t kInFirstSlab = 8;
+  for (std::size_t i = 1; i < addresses.size(); ++i)
+    EXPECT_TRUE(i == kInFirstSlab || addresses[i] == addresses[i - 1] + kSize) << i;
   probe->release();
   const auto output = rig.finish();
   EXPECT_THAT(sizes_of(output), ElementsAre(kSize, 39 * kSize));
-  EXPECT_EQ(probe->count(Call::kCopy), 2U);
-  EXPECT_EQ(probe->usage(Space::kPinned).peak, 4 * kMiB + kSize);  // The lone first one is staged.
+  EXPECT_EQ(probe->count(Call::kCopy), 3U);
+  // Only the lone first one is staged.
+  EXPECT_EQ(probe->usage(Space::kPinned).peak, kSize + kInFirstSlab * kSize + 4 * kMiB);
   EXPECT_EQ(difference(bytes_of(output), input), "");
 }
 
@@ -162,6 +164,15 @@ TEST_P(Cost, TheDownloadCopiesAtOnceWhatOthersHoldToo) {
   EXPECT_EQ(probe->count(Call::kCopy), 4U + 4U);
   probe->release();
   EXPECT_EQ(difference(bytes_of(rig.finish()), input), "");
+}
+
+TEST_P(Cost, AFewSmallFramesPinLittle) {
+  Pipeline pipeline{
+      "videotestsrc num-buffers=2 ! video/x-raw,format=GRAY8,width=160,height=120 ! cudaupload ! "
+      "fakesink",
+      probe};
+  ASSERT_EQ(pipeline.run(), "");
+  EXPECT_LT(probe->usage(Space::kPinned).peak, kMiB);
 }
 
 }  // namespace

@@ -7,7 +7,6 @@
 
 #include "gst-tests/support/fixture.hpp"
 #include "gst-tests/support/process.hpp"
-#include "plugins/memory/memory.hpp"
 
 namespace cudachunk::test {
 namespace {
@@ -25,36 +24,36 @@ struct Player {
   Pipeline pipeline;
 };
 
-TEST_P(Streaming, APlainFileIsReadInLargeBlocksOfPinnedMemory) {
+TEST_P(Streaming, APlainFileIsReadInWholeChunksWithoutStaging) {
   const Scratch files;
   const Bytes input = random_floats(3 * kMiB);
   Player player{"filesrc name=file location=" + files.write("in", input), probe};
-  std::vector<std::size_t> reads;
-  const auto note = [](GstPad*, GstPadProbeInfo* info, gpointer sizes) {
-    GstMemory* memory = gst_buffer_peek_memory(GST_PAD_PROBE_INFO_BUFFER(info), 0);
-    EXPECT_NE(view_of(memory, Space::kPinned).block, nullptr);
-    static_cast<decltype(reads)*>(sizes)->push_back(memory->size);
-    return GST_PAD_PROBE_OK;
-  };
-  const ObjectPtr<GstPad> pad{gst_element_get_static_pad(player.pipeline["file"], "src")};
-  gst_pad_add_probe(pad.get(), GST_PAD_PROBE_TYPE_BUFFER, note, &reads, nullptr);
   ASSERT_EQ(player.pipeline.run(), "");
   EXPECT_EQ(difference(player.output, doubled(input)), "");
-  EXPECT_EQ(reads, std::vector<std::size_t>(12, kMiB));
+  EXPECT_EQ(probe->count(Call::kCopy), 6U);
   player.pipeline.set_state(GST_STATE_NULL);
   guint blocksize = 0;
   g_object_get(player.pipeline["file"], "blocksize", &blocksize, nullptr);
   EXPECT_EQ(blocksize, 4096U);
 }
 
-TEST_P(Streaming, APlainFileIsReadInWholeChunksOfASizeThatWasSet) {
+TEST_P(Streaming, APlainFileGivesWholeChunksHoweverSlowTheStagesAre) {
   const Scratch files;
-  const Bytes input = random_floats(3 * kMiB);
-  Pipeline pipeline{"filesrc location=" + files.write("in", input) +
-                        " ! cudaupload chunk-size=6291456 ! cudadownload ! fakesink",
-                    probe};
-  ASSERT_EQ(pipeline.run(), "");
-  EXPECT_EQ(probe->count(Call::kCopy), 4U);
+  const Bytes input = random_floats(9 * kMiB + 5);
+  for (const auto delay : {0ms, 3ms}) {
+    const auto device = new_probe();
+    device->delay("up", delay);
+    Pipeline pipeline{"filesrc location=" + files.write("in", input) +
+                          " ! cudaupload name=up depth=1 ! cudadownload ! fakesink name=sink",
+                      device};
+    std::vector<std::size_t> sizes;
+    pipeline.on_buffer("sink",
+                       [&](GstBuffer* buffer) { sizes.push_back(gst_buffer_get_size(buffer)); });
+    ASSERT_EQ(pipeline.run(), "");
+    std::vector<std::size_t> expected(9, 4 * kMiB);
+    expected.push_back(20);
+    EXPECT_EQ(sizes, expected);
+  }
 }
 
 TEST_P(Streaming, NumBuffersStillCountsBlocks) {

@@ -43,8 +43,12 @@ class BatchPlan : Immovable {
     if (shape.kind == Kind::kFromReal) type = CUFFT_R2C;
     if (shape.kind == Kind::kToReal) type = CUFFT_C2R;
     const ContextScope scope{context_};
-    check(cufft_.plan(&handle_, static_cast<int>(shape.size), type, static_cast<int>(count)),
-          "plan a transform");
+    const auto plan = [&] {
+      return cufft_.plan(&handle_, static_cast<int>(shape.size), type, static_cast<int>(count));
+    };
+    cufftResult status = plan();
+    if (status == CUFFT_ALLOC_FAILED && Cache::shared().clear() != 0) status = plan();
+    check(status, "plan a transform");
   }
 
   ~BatchPlan() {
@@ -142,6 +146,7 @@ class CufftTransforms final : public Transforms {
   [[nodiscard]] std::unique_ptr<Block> zeroed(Stream& stream, std::size_t bytes) const {
     auto block = std::make_unique<Block>(Placement{device_}, Space::kDevice, bytes);
     stream.zero(block->data(), bytes);
+    stream.finish();  // No log guards the block, and an exception may free it at once.
     return block;
   }
 
@@ -168,7 +173,6 @@ class CufftTransforms final : public Transforms {
     for (float& value : noise) value = std::generate_canonical<float, 24>(random) - 0.5F;
     const auto in = zeroed(stream, batch * bytes_in_);
     const auto out = zeroed(stream, batch * bytes_out_);
-    stream.finish();
     device_->copy_now(in->data(), std::as_bytes(std::span{noise}).data(), count * bytes_in_);
     plan.run(stream, in->data(), out->data());
     stream.finish();

@@ -114,8 +114,10 @@ class Download final : public DeviceStage, public Configurable<DownloadSettings>
     if (const HostSpan waiting{lane.track(), Activity::kWait};
         !outbox_.wait_for_room(placement().depth))
       return GST_FLOW_FLUSHING;
-    // Whoever else holds the memory may count on finding our read in its log.
-    const bool may_wait = !chunk.frame && owns_memory(buffer.get());
+    // Whoever else holds the memory may count on finding our read in its log, and whoever lent
+    // it may wait for it before taking our output.
+    const bool is_lent = chunk.frame || chunk.block->is_borrowed() || buffer->pool != nullptr;
+    const bool may_wait = !is_lent && owns_memory(buffer.get());
     outbox_.add({.buffer = std::move(buffer),
                  .source = chunk,
                  .bytes = chunk.size,

@@ -58,6 +58,7 @@ void Feeder::start_afresh() {
   staged_.reset();  // Only if a flush cut the drain short.
   staged_deadline_.reset();
   sending_ = false;
+  handed_over_ = false;
   failure_ = nullptr;
 }
 
@@ -93,10 +94,13 @@ GstFlowReturn Feeder::gather(BufferPtr buffer) {
   // Asking the device costs more than a small buffer does, so only the first of a chunk asks.
   const bool at_once =
       max_delay_ == 0ns || (first && !sends_aside_ && gatherer_.has_unit() && idle());
+  // If the second thread falls a whole chunk behind, we wait for it, which is the back-pressure.
+  const bool hands_over = sends_aside_ && full && !at_once && !gatherer_.has_two_chunks();
+  handed_over_ = hands_over;
   if (!at_once || !gatherer_.has_unit()) wake_task();
   lock.unlock();
 
-  if (!at_once && !full) return GST_FLOW_OK;
+  if (!at_once && (!full || hands_over)) return GST_FLOW_OK;
   const std::scoped_lock sending{send_mutex_};
   return at_once ? send_all() : send_chunks();
 }
@@ -132,6 +136,8 @@ GstFlowReturn Feeder::send_chunks() {
   for (std::unique_lock lock{mutex_}; gatherer_.has_chunk(); lock.lock()) {
     if (interrupt_.raised()) return GST_FLOW_FLUSHING;
     Cut cut = gatherer_.take();
+    handed_over_ = false;
+    sending_ = true;
     lock.unlock();
     flow = send(std::move(cut));
   }
@@ -147,6 +153,7 @@ GstFlowReturn Feeder::send_all() {
     if (interrupt_.raised()) return GST_FLOW_FLUSHING;
     Cut cut = gatherer_.take();
     left -= std::min(left, cut.size);
+    handed_over_ = false;
     sending_ = true;
     lock.unlock();
     flow = send(std::move(cut));
@@ -213,6 +220,7 @@ bool Feeder::idle() const {
 }
 
 std::optional<Clock::time_point> Feeder::deadline() const {
+  if (handed_over_) return Clock::time_point{};
   if (staged_deadline_ || !gatherer_.has_unit()) return staged_deadline_;
   return gatherer_.oldest() + max_delay_;
 }
@@ -266,9 +274,11 @@ void Feeder::run_task_once() {
     const std::scoped_lock sending{send_mutex_};
     lock.lock();
     if (!overdue()) return;  // The streaming thread sent it while we waited for our turn.
-    const bool only_staged = staged_deadline_.has_value();
+    const auto send_due = handed_over_       ? &Feeder::send_chunks
+                          : staged_deadline_ ? &Feeder::send_staged
+                                             : &Feeder::send_all;
     lock.unlock();
-    only_staged ? send_staged() : send_all();
+    (this->*send_due)();
   } else if (deadline()) {
     return;
   } else if (gatherer_.borrows()) {

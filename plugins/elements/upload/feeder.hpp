@@ -34,7 +34,9 @@ class Feeder : Immovable {
 
   // For the streaming thread.
 
-  /// Leaves all but full chunks to the second thread, for a source that has more to do at once.
+  /// Leaves the sending to the second thread, for a source that can go on to its next large buffer
+  /// at once. With small buffers, sharing them between two processors would cost more than it
+  /// saves.
   void send_aside() noexcept { sends_aside_ = true; }
   /// Call it before the first buffer, and otherwise after drain(). Video goes to `frame_writer`, if
   /// any.
@@ -97,6 +99,7 @@ class Feeder : Immovable {
   Clock::time_point last_sent_at_;
   Clock::time_point sleep_end_;  // Of the second thread, while it sleeps.
   bool sending_ = false;
+  bool handed_over_ = false;    // A full chunk waits for the second thread.
   bool task_has_work_ = false;  // The second thread has something to watch.
 };
 

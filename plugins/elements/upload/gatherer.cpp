@@ -83,10 +83,11 @@ void Gatherer::append_to_slab(BufferPtr buffer, std::size_t size, Clock::time_po
   slab.duration = timed ? slab.duration + buffer->duration : GST_CLOCK_TIME_NONE;
 }
 
-bool Gatherer::has_chunk() const noexcept {
+bool Gatherer::has_chunks(std::size_t count) const noexcept {
   return has_unit() &&
-         (bytes_ >= std::min(chunk_bytes_, stamper_.worth_merging(entries_.back().rest.buffer)) ||
-          entries_.size() >= kMostBuffers);
+         (bytes_ / count >=
+              std::min(chunk_bytes_, stamper_.worth_merging(entries_.back().rest.buffer)) ||
+          entries_.size() / count >= kMostBuffers);
 }
 
 Cut Gatherer::take() {

@@ -27,7 +27,8 @@ class Gatherer {
 
   [[nodiscard]] std::size_t bytes() const noexcept { return bytes_; }
   [[nodiscard]] bool has_unit() const noexcept { return bytes_ >= unit_; }
-  [[nodiscard]] bool has_chunk() const noexcept;
+  [[nodiscard]] bool has_chunk() const noexcept { return has_chunks(1); }
+  [[nodiscard]] bool has_two_chunks() const noexcept { return has_chunks(2); }
 
   /// When the oldest and the newest of the held bytes came. Something must be held.
   [[nodiscard]] Clock::time_point oldest() const { return entries_.front().arrival; }
@@ -51,6 +52,7 @@ class Gatherer {
     std::span<std::uint8_t> room;  // Of a slab that small buffers are still appended to.
   };
 
+  [[nodiscard]] bool has_chunks(std::size_t count) const noexcept;
   void append_to_slab(BufferPtr buffer, std::size_t size, Clock::time_point now);
 
   Stamper stamper_;

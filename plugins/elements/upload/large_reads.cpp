@@ -9,14 +9,12 @@ namespace {
 
 constexpr guint kDefaultBlocksize = 4096;
 
-// Enough to be worth a system call, and within what one read can ask for. One thread reads faster
-// into memory that stays in its core's cache, so reads are no longer unless chunk-size asks for it.
-guint read_size(const UploadSettings& settings, const Format& format) {
+// Whole chunks, enough of them to be worth a system call, and within what one read can ask for.
+guint read_size(std::size_t chunk_bytes) {
   constexpr std::size_t kLeast = std::size_t{1} << 20;
   constexpr std::size_t kMost = std::size_t{1} << 30;
-  const bool by_default = settings.chunk_size == UploadSettings{}.chunk_size;
-  const std::size_t step = by_default ? unit_bytes(format) : settings.chunk_bytes(format);
-  return static_cast<guint>(std::min((kLeast + step - 1) / step * step, kMost));
+  return static_cast<guint>(
+      std::min((kLeast + chunk_bytes - 1) / chunk_bytes * chunk_bytes, kMost));
 }
 
 guint blocksize_of(GstElement* source) {
@@ -38,12 +36,12 @@ bool is_plain_filesrc(GstElement* source) {
 
 }  // namespace
 
-LargeReads::LargeReads(GstPad* sink_pad, const UploadSettings& settings, const Format& format) {
+LargeReads::LargeReads(GstPad* sink_pad, std::size_t chunk_bytes) {
   const ObjectPtr<GstPad> peer{gst_pad_get_peer(sink_pad)};
   ObjectPtr<GstElement> source{peer ? gst_pad_get_parent_element(peer.get()) : nullptr};
   if (!source || !is_plain_filesrc(source.get())) return;
   source_ = std::move(source);
-  blocksize_ = read_size(settings, format);
+  blocksize_ = read_size(chunk_bytes);
   log_info("Raising filesrc's blocksize to " + std::to_string(blocksize_) +
            ", as it was left at its default");
   g_object_set(source_.get(), "blocksize", blocksize_, nullptr);

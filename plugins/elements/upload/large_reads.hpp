@@ -1,18 +1,17 @@
 #pragma once
 
 #include "kernels/runtime/device.hpp"
-#include "plugins/elements/upload/upload_settings.hpp"
 #include "plugins/gobject/owned.hpp"
 
 namespace cudachunk {
 
 /// While it lives, a filesrc that is linked to `sink_pad` and was left at its default of 4 KiB
-/// reads 1 MiB or more at a time, which it puts straight into pinned memory.
+/// reads whole chunks, which it puts straight into pinned memory.
 ///
 /// Pull mode would give the same speed, but takes seeks, flushes and probes away from filesrc.
 class LargeReads : Immovable {
  public:
-  LargeReads(GstPad* sink_pad, const UploadSettings& settings, const Format& format);
+  LargeReads(GstPad* sink_pad, std::size_t chunk_bytes);
   ~LargeReads();
 
   [[nodiscard]] bool has_source() const noexcept { return source_ != nullptr; }

@@ -69,7 +69,7 @@ class Upload final : public Stage, public Configurable<UploadSettings> {
                                        [this](BufferPtr chunk) { return push(std::move(chunk)); });
     post_failures_from(feeder_->allocator(), element());
     set_latency(feeder_->delay(untyped).count());
-    large_reads_.emplace(sink_pad(), settings_, untyped);
+    large_reads_.emplace(sink_pad(), chunk_bytes);
     if (large_reads_->has_source()) feeder_->send_aside();
     eos_cause_.emplace(element());
   }

@@ -230,7 +230,7 @@ class Zip final : public ComputeElement<ZipSettings> {
     if (!lead) return gst_pad_query_default(pad, GST_OBJECT(element()), query) != FALSE;
     const bool free = pad != src_pad() && pad != lead.get();
     answer_caps_query(
-        query, pad, pad == src_pad() ? lead.get() : src_pad(),
+        element(), query, pad, pad == src_pad() ? lead.get() : src_pad(),
         [&](GstPadDirection direction, GstCaps* caps) {
           return union_of(transform_caps(direction, caps),
                           free ? sink_caps() : CapsPtr{gst_caps_new_empty()});
