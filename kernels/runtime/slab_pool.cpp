@@ -15,10 +15,6 @@ constexpr std::size_t kOwnBlockBytes = std::size_t{512} << 10;
 
 }  // namespace
 
-// The first slab is short, because a source with a pool of a few small frames never needs more.
-SlabPool::SlabPool(Placement placement)
-    : blocks_{std::move(placement), Space::kPinned}, next_bytes_{kOwnBlockBytes} {}
-
 Slice SlabPool::acquire(std::size_t bytes, std::size_t alignment) {
   if (bytes >= kOwnBlockBytes)
     return {blocks_.over_loan_limit() ? nullptr : blocks_.acquire(bytes)};
@@ -28,7 +24,8 @@ Slice SlabPool::acquire(std::size_t bytes, std::size_t alignment) {
   if (!rest_.block || offset + bytes > rest_.block->capacity()) {
     rest_ = {};
     if (blocks_.over_loan_limit()) return {};
-    rest_.block = blocks_.acquire(std::exchange(next_bytes_, kSlabBytes));
+    // The first is short, because a source with a pool of a few small frames never needs more.
+    rest_.block = blocks_.acquire(std::exchange(had_slab_, true) ? kSlabBytes : kOwnBlockBytes);
     offset = 0;
   }
   rest_.offset = offset + bytes;

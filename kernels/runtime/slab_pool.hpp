@@ -18,7 +18,7 @@ struct Slice {
 /// when all its slices have. Thread-safe.
 class SlabPool : Immovable {
  public:
-  explicit SlabPool(Placement placement);
+  explicit SlabPool(Placement placement) : blocks_{std::move(placement), Space::kPinned} {}
 
   /// The offset is a multiple of `alignment`, or of kBlockAlignment if that is less. There is no
   /// block if a new one would be over the loan limit.
@@ -28,7 +28,7 @@ class SlabPool : Immovable {
   BlockPool blocks_;
   std::mutex mutex_;  // Guards the next two.
   Slice rest_;        // What is left of the latest slab.
-  std::size_t next_bytes_;
+  bool had_slab_ = false;
 };
 
 }  // namespace cudachunk

@@ -274,9 +274,8 @@ void Feeder::run_task_once() {
     const std::scoped_lock sending{send_mutex_};
     lock.lock();
     if (!overdue()) return;  // The streaming thread sent it while we waited for our turn.
-    const auto send_due = handed_over_       ? &Feeder::send_chunks
-                          : staged_deadline_ ? &Feeder::send_staged
-                                             : &Feeder::send_all;
+    const auto send_rest = staged_deadline_ ? &Feeder::send_staged : &Feeder::send_all;
+    const auto send_due = handed_over_ ? &Feeder::send_chunks : send_rest;
     lock.unlock();
     (this->*send_due)();
   } else if (deadline()) {
