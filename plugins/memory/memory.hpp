@@ -8,9 +8,6 @@
 
 namespace cudachunk {
 
-/// Pinned ranges below this are cheaper to gather on the host than to give a DMA each.
-inline constexpr std::size_t kLeastDmaBytes = std::size_t{256} << 10;
-
 /// Copying a buffer of this size as it comes costs less than keeping track of it.
 inline constexpr std::size_t kMostCopiedBytes = std::size_t{16} << 10;
 

@@ -79,16 +79,20 @@ CapsPtr remembered(GstElement* element, std::string_view step, std::array<GstCap
   for (GstCaps*& input : inputs) {
     if (input != nullptr && gst_caps_is_any(input)) input = GST_CAPS_ANY;
   }
+  std::unique_lock lock{mutex};
+  const bool worth_keeping = memo.knows(inputs);
+  lock.unlock();
+  if (!worth_keeping) return compute();
+
   const std::string settings = type_and_properties(element);
   Memo::Key key{settings, step, inputs};
-  std::unique_lock lock{mutex};
+  lock.lock();
   if (CapsPtr earlier = memo.find(key)) return earlier;
-  const bool worth_keeping = memo.knows(inputs);
   lock.unlock();
 
   CapsPtr result = compute();
   // Another thread may have set a property meanwhile.
-  if (!worth_keeping || type_and_properties(element) != settings) return result;
+  if (type_and_properties(element) != settings) return result;
   std::string text = to_string(result.get());
   lock.lock();
   return memo.add(std::move(key), result.get(), std::move(text));

@@ -49,7 +49,7 @@ TEST_P(Cost, AGatheredSmallBufferTakesNoHeapAllocation) {
   EXPECT_EQ(difference(bytes_of(rig.finish()), doubled(input)), "");
 }
 
-// Of the 55 or so, the host back end takes 22 to queue its work.
+// Of the 55 or so, the host back end takes about 20 to queue its work.
 TEST_P(Cost, ALoneChunkTakesABoundedNumberOfHeapAllocations) {
   if (kSanitized) GTEST_SKIP() << "The sanitizer has taken malloc";
   if (on_gpu()) GTEST_SKIP() << "The driver's allocations are not ours to bound";

@@ -10,6 +10,9 @@
 namespace cudachunk {
 namespace {
 
+// Pinned ranges below this are cheaper to gather on the host than to give a DMA each.
+constexpr std::size_t kLeastDmaBytes = std::size_t{256} << 10;
+
 // The first piece, and those that follow it in the same pinned block without a gap.
 std::span<const Piece> first_run(std::span<const Piece> pieces) {
   const auto last = std::ranges::adjacent_find(pieces, [](const Piece& one, const Piece& next) {
