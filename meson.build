@@ -8,6 +8,7 @@ project('gst-cudachunk', 'cpp',
 # Each is cudachunkNAME, from plugins/elements/NAME and, if it has an operation of its own,
 # kernels/operations/NAME.
 elements = [
+  'convolve',
   'download',
   'fft',
   'filesink',
@@ -20,6 +21,7 @@ elements = [
   'scale',
   'tensor',
   'upload',
+  'view',
   'zip',
 ]
 

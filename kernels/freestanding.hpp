@@ -28,3 +28,9 @@ using ::rint;
 #else
 #define CUDACHUNK_SHARED
 #endif
+
+#ifdef __CUDA_ARCH__
+#define CUDACHUNK_UNROLL _Pragma("unroll")
+#else
+#define CUDACHUNK_UNROLL
+#endif

@@ -7,11 +7,19 @@
 namespace cudachunk {
 namespace {
 
-std::size_t product_of(const Shape& shape) {
-  return std::accumulate(shape.begin(), shape.end(), std::size_t{1}, std::multiplies{});
+// Gives the array the strides and the size of row-major samples.
+void close_gaps(Layout& array, std::size_t sample_bytes) {
+  array.strides.resize(array.shape.size());
+  array.bytes = sample_bytes;
+  for (std::size_t axis = array.shape.size(); axis-- != 0; array.bytes *= array.shape[axis])
+    array.strides[axis] = array.bytes;
 }
 
 }  // namespace
+
+std::size_t product_of(std::span<const std::size_t> extents) {
+  return std::accumulate(extents.begin(), extents.end(), std::size_t{1}, std::multiplies{});
+}
 
 std::string to_string(const Shape& shape) {
   std::string text;
@@ -21,14 +29,9 @@ std::string to_string(const Shape& shape) {
 }
 
 Layout Layout::dense(SampleType type, Shape shape, Media media) {
-  Layout layout{.encoding = encoding_of(type),
-                .type = type,
-                .strides = Shape(shape.size()),
-                .bytes = info(type).bytes,
-                .media = media};
-  for (std::size_t axis = shape.size(); axis-- != 0; layout.bytes *= shape[axis])
-    layout.strides[axis] = layout.bytes;
-  layout.shape = std::move(shape);
+  Layout layout{
+      .encoding = encoding_of(type), .type = type, .shape = std::move(shape), .media = media};
+  close_gaps(layout, info(type).bytes);
   return layout;
 }
 
@@ -36,6 +39,40 @@ Layout Layout::with_type(SampleType other) const {
   Layout layout = dense(other, shape, media);
   layout.planar = planar;
   return layout;
+}
+
+Layout Layout::packed() const {
+  Layout item = *this;
+  item.shape = tensor_shape();
+  item.planar = false;
+  item.offset = 0;
+  close_gaps(item, encoding.sample_bytes());
+  if (!planes.empty()) item.bytes = 0;
+  for (Layout& plane : item.planes) {
+    close_gaps(plane, encoding.sample_bytes());
+    plane.offset = item.bytes;
+    item.bytes += plane.bytes;
+  }
+  return item;
+}
+
+Layout Layout::array_item() const {
+  if (!batched) return packed();
+  Layout frame = *this;
+  frame.batched = false;
+  frame.per_item = true;
+  frame.shape.erase(frame.shape.begin());
+  frame.name = "frame of a " + name;
+  return frame.packed();
+}
+
+bool Layout::is_packed() const {
+  std::size_t end = 0;
+  for (const Layout& plane : planes) {
+    if (plane.offset != end || plane.row_stride() != plane.row_bytes()) return false;
+    end += plane.rows() * plane.row_bytes();
+  }
+  return bytes == samples() * encoding.sample_bytes() && (!planar || samples() == 1);
 }
 
 std::size_t Layout::samples() const noexcept {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -15,6 +16,8 @@ using Shape = std::vector<std::size_t>;
 /// As NumPy prints it.
 [[nodiscard]] std::string to_string(const Shape& shape);
 
+[[nodiscard]] std::size_t product_of(std::span<const std::size_t> extents);
+
 enum class Media : std::uint8_t { kTensor, kAudio, kVideo };
 
 /// A strided array: sample (i, j, ...) lies `offset + i * strides[0] + j * strides[1] + ...` bytes
@@ -24,10 +27,21 @@ struct Layout {  // NOLINT(misc-no-recursion): copying a frame copies its planes
   static constexpr int kPadding = -1;
   static constexpr int kAlpha = 3;
 
+  [[nodiscard]] static bool is_colour(int component) {
+    return component != kPadding && component != kAlpha;
+  }
+
   /// Row-major and without gaps.
   [[nodiscard]] static Layout dense(SampleType type, Shape shape, Media media = Media::kTensor);
   /// For a Plan: the same media and shape, with other samples.
   [[nodiscard]] Layout with_type(SampleType other) const;
+  /// The same samples in row-major order and without gaps, plane after plane. Mono audio loses its
+  /// axis.
+  [[nodiscard]] Layout packed() const;
+  /// That, for one step along axis 0 of the stream's .npy file: of a batch, a single frame.
+  [[nodiscard]] Layout array_item() const;
+  /// Whether the samples already lie as in packed().
+  [[nodiscard]] bool is_packed() const;
 
   [[nodiscard]] std::size_t samples() const noexcept;
   [[nodiscard]] bool is_complex() const noexcept { return encoding.parts == 2; }
@@ -37,6 +51,9 @@ struct Layout {  // NOLINT(misc-no-recursion): copying a frame copies its planes
   [[nodiscard]] Shape tensor_shape() const;
   /// Whether both have the same components at the same places, of whatever type and stride.
   [[nodiscard]] bool has_planes_of(const Layout& other) const;
+
+  /// Of video with a shape: the axis of its rows. That of its columns follows.
+  [[nodiscard]] std::size_t row_axis() const noexcept { return planes.size() > 1 ? 1 : 0; }
 
   /// These three are for a plane.
   [[nodiscard]] std::size_t rows() const { return shape[0]; }
@@ -54,6 +71,10 @@ struct Layout {  // NOLINT(misc-no-recursion): copying a frame copies its planes
   std::string name;          ///< For messages, as "2-channel F32LE audio frame".
   std::string pixel_format;  ///< Of video, for messages too.
 
+  /// Of a tensor: its first axis counts the frames of a batch.
+  bool batched = false;
+  /// Of a single sample: it is what became of a whole item, and not one of a plain run.
+  bool per_item = false;
   /// Of audio: a chunk holds all of one channel before the next.
   bool planar = false;
   /// Of video. Each has the shape (rows, groups in a row, samples in a group).

@@ -1,12 +1,15 @@
 import os
+import shutil
 import subprocess
 import sys
 
 import gi
+import numpy as np
 import pytest
 
 gi.require_version("Gst", "1.0")
 from gi.repository import Gst  # noqa: E402
+from pipelines import arrays  # noqa: E402
 
 Gst.init([])
 
@@ -48,6 +51,44 @@ def in_folder(tmp_path, monkeypatch):
 @pytest.fixture(autouse=True, scope="session")
 def private_cache(tmp_path_factory):
     os.environ["GST_CUDACHUNK_CACHE"] = str(tmp_path_factory.mktemp("kernels"))
+
+
+@pytest.fixture
+def through(tmp_path, monkeypatch):
+    """Sends an array through a chain, cut in several ways, which must all give the same bits."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(chain, x, caps=None, items=()):
+        """`items` adds cuts into chunks of so many."""
+        x.tofile("in") if caps else np.save("in.npy", x)
+        source = (
+            f"cudachunkfilesrc location=in ! {caps}" if caps else "cudachunkfilesrc location=in.npy"
+        )
+        results = []
+        cuts = [count * x[0].nbytes for count in items]
+        for chunk in (x.nbytes, x.nbytes // 3 + 1, x.nbytes // 37 + 1, *cuts):
+            line = f"{source} ! cudaupload chunk-size={chunk} ! {chain} ! cudadownload"
+            results.append(np.concatenate(arrays(line)))
+            assert results[-1].tobytes() == results[0].tobytes(), (
+                f"chunk-size={chunk} changes the result of {chain} on {x.shape}"
+            )
+        return results[0]
+
+    return run
+
+
+@pytest.fixture
+def mpirun(monkeypatch):
+    """Lets it run in a container: as root, and on fewer processors than ranks."""
+    if shutil.which("mpirun") is None:
+        pytest.skip("No mpirun")
+    for name in (
+        "OMPI_ALLOW_RUN_AS_ROOT",
+        "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM",
+        "OMPI_MCA_rmaps_base_oversubscribe",
+    ):
+        monkeypatch.setenv(name, "1")
+    monkeypatch.setenv("PRTE_MCA_rmaps_default_mapping_policy", ":oversubscribe")
 
 
 @pytest.fixture

@@ -10,6 +10,7 @@ import pytest
 from gi.repository import Gst
 
 PATIENCE = 60
+EPSILON = 2.0**-23
 
 # For tests in which a warning that was not asked for is a failure.
 NO_WARNINGS = pytest.mark.filterwarnings("error::gstcudachunk.PipelineWarning")
@@ -103,3 +104,27 @@ def noise(shape, kind="f4", seed=1):
         1j * rng.normal(size=shape) if np.dtype(kind).kind == "c" else 0
     )
     return (values * (30 if np.dtype(kind).kind in "iu" else 1)).astype(kind)
+
+
+def wide(x):
+    return x.astype(np.result_type(x, np.float64))
+
+
+def assert_within(result, expected, bound):
+    assert result.shape == expected.shape
+    assert (result.dtype.kind == "c") == (expected.dtype.kind == "c")
+    assert (np.abs(result - expected) <= bound).all(), np.abs(result - expected).max()
+
+
+def random_shape(rng, least_axes=1):
+    """Some axes are 1, and some are long enough for a warp or a tile."""
+    lengths = rng.choice([1, 2, 3, 5, 8, 33, 70], rng.integers(least_axes - 1, 4))
+    while lengths.prod() > 3000:
+        lengths[lengths.argmax()] = 4
+    return (int(rng.integers(1, 20)), *map(int, lengths))
+
+
+def saved(line):
+    """The .npy file that a line makes of what it leaves on the device."""
+    assert launch(f"{line} ! cudadownload ! cudachunkfilesink location=saved.npy") is None
+    return np.load("saved.npy")

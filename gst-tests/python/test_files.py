@@ -167,20 +167,6 @@ def test_a_slurm_script_or_shell_without_srun_is_warned(monkeypatch, variables):
         arrays("cudachunkfilesrc location=in.npy shard=auto")
 
 
-@pytest.fixture
-def mpirun(monkeypatch):
-    """Lets it run in a container: as root, and on fewer processors than ranks."""
-    if shutil.which("mpirun") is None:
-        pytest.skip("No mpirun")
-    for name in (
-        "OMPI_ALLOW_RUN_AS_ROOT",
-        "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM",
-        "OMPI_MCA_rmaps_base_oversubscribe",
-    ):
-        monkeypatch.setenv(name, "1")
-    monkeypatch.setenv("PRTE_MCA_rmaps_default_mapping_policy", ":oversubscribe")
-
-
 def test_the_example_jobs_run(mpirun, monkeypatch):
     monkeypatch.setenv("ROWS", "2")
     monkeypatch.setenv("CUDACHUNK_PYTHON", sys.executable)

@@ -5,49 +5,13 @@ import itertools
 import gstcudachunk
 import numpy as np
 import pytest
-from pipelines import arrays, launch, noise
+from pipelines import EPSILON, arrays, assert_within, launch, noise, wide
 from scipy import signal
 
 pytestmark = [
     pytest.mark.usefixtures("backend"),
     pytest.mark.filterwarnings("ignore:.*Dropped the last"),
 ]
-
-EPSILON = 2.0**-23
-
-
-@pytest.fixture
-def through(tmp_path, monkeypatch):
-    """Sends an array through a chain, cut in several ways, which must all give the same bits."""
-    monkeypatch.chdir(tmp_path)
-
-    def run(chain, x, caps=None, items=()):
-        """`items` adds cuts into chunks of so many."""
-        x.tofile("in") if caps else np.save("in.npy", x)
-        source = (
-            f"cudachunkfilesrc location=in ! {caps}" if caps else "cudachunkfilesrc location=in.npy"
-        )
-        results = []
-        cuts = [count * x[0].nbytes for count in items]
-        for chunk in (x.nbytes, x.nbytes // 3 + 1, x.nbytes // 37 + 1, *cuts):
-            line = f"{source} ! cudaupload chunk-size={chunk} ! {chain} ! cudadownload"
-            results.append(np.concatenate(arrays(line)))
-            assert results[-1].tobytes() == results[0].tobytes(), (
-                f"chunk-size={chunk} changes the result of {chain} on {x.shape}"
-            )
-        return results[0]
-
-    return run
-
-
-def wide(x):
-    return x.astype(np.result_type(x, np.float64))
-
-
-def assert_within(result, expected, bound):
-    assert result.shape == expected.shape
-    assert (result.dtype.kind == "c") == (expected.dtype.kind == "c")
-    assert (np.abs(result - expected) <= bound).all(), np.abs(result - expected).max()
 
 
 def assert_filtered(result, taps, x, step=1):

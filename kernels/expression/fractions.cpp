@@ -16,7 +16,10 @@ bool makes_fractions(const Program& program, std::span<const double> params,
       case kInput:
       case kArray:
         return is_whole(step);
+      case kNeighbour:
+        return is_whole({.op = kInput, .source = program.neighbours[step.source].input});
       case kIndex:
+      case kPlace:
       case kChannel:
       case kLess:
       case kLessOrEqual:

@@ -126,6 +126,35 @@ Value clamp(Program& p, Arguments x) {
   return {p.apply(kMin, p.apply(kMax, x[0].real, x[1].real), x[2].real)};
 }
 
+// Batcher's odd-even merge sort. The GPU's compiler drops the steps that the middle does not need.
+void sort(Program& p, std::vector<Register>& values) {
+  const std::size_t count = values.size();
+  for (std::size_t run = 1; run < count; run *= 2) {
+    for (std::size_t gap = run; gap != 0; gap /= 2) {
+      for (std::size_t low = gap % run; low + gap < count; ++low) {
+        const std::size_t high = low + gap;
+        if ((low - gap % run) / gap % 2 != 0 || low / (2 * run) != high / (2 * run)) continue;
+        const Register least = p.apply(kMin, values[low], values[high]);
+        values[high] = p.apply(kMax, values[low], values[high]);
+        values[low] = least;
+      }
+    }
+  }
+}
+
+// As in NumPy, an even count gives the mean of the middle two, and a NaN gives NaN.
+Value median(Program& p, Arguments x) {
+  std::vector<Register> sorted;
+  for (const Value& value : x) sorted.push_back(value.real);
+  sort(p, sorted);
+  Register middle = sorted[x.size() / 2];
+  if (x.size() % 2 == 0)
+    middle = p.apply(kMultiply, p.apply(kAdd, sorted[x.size() / 2 - 1], middle), p.constant(0.5));
+  for (const Value& value : x)
+    middle = p.apply(kSelect, differs(p, value, value), value.real, middle);
+  return {middle};
+}
+
 constexpr auto kFunctions = std::to_array<Function>({
     {"+", 2, true, sum<kAdd>},
     {"-", 2, true, sum<kSubtract>},
@@ -168,6 +197,8 @@ constexpr auto kFunctions = std::to_array<Function>({
     {"arg", 1, true,
      [](Program& p, Arguments x) { return Value{p.apply(kAtan2, imaginary(p, x[0]), x[0].real)}; }},
     {"complex", 2, false, [](Program&, Arguments x) { return Value{x[0].real, x[1].real}; }},
+    {"median", 1, false, median, 27, false},
+    {"index", 1, false, nullptr, 1, false},
 });
 
 }  // namespace

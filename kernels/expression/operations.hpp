@@ -41,6 +41,8 @@ enum class Op : std::uint8_t {
   kArray,
   kIndex,
   kChannel,
+  kNeighbour,
+  kPlace,  ///< Along an axis.
 };
 
 /// One formula, in `a`, `b` and `c` of type `T`, serves as the host's code and as the device's

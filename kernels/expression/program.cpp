@@ -21,7 +21,7 @@ Register Program::constant(double value) {
 
 Register Program::bring(Op op, std::size_t source, int part) {
   Level level = op == Op::kParam ? Level::kParams : Level::kIndex;
-  if (op == Op::kInput || op == Op::kArray) level = Level::kSample;
+  if (op == Op::kInput || op == Op::kArray || op == Op::kNeighbour) level = Level::kSample;
   return append({.op = op,
                  .level = level,
                  .wide = wide_ || level != Level::kSample,

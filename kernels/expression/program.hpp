@@ -24,13 +24,21 @@ struct Instruction {
   bool wide;  ///< In float64, not float32. An operation's operands are too, but for kConvert's.
   std::array<Register, 3> operands{};  ///< Those that the formula does not use repeat the first.
   double constant = 0;
-  std::size_t source = 0;  ///< Which param, input or array.
+  std::size_t source = 0;  ///< Which param, input, array, neighbour or axis.
   int part = 0;            ///< 1 for the imaginary one.
 };
 
 struct Value {
   Register real;
   std::optional<Register> imaginary;
+};
+
+/// A sample of an input, so far along each axis from the present one. Time comes first.
+struct Neighbour {
+  bool operator==(const Neighbour&) const = default;
+
+  std::size_t input;
+  std::vector<std::int64_t> offsets;
 };
 
 class Program {
@@ -56,6 +64,7 @@ class Program {
   [[nodiscard]] std::vector<Register> uniforms() const;
 
   Value result{};  ///< Both parts have one precision.
+  std::vector<Neighbour> neighbours;
 
  private:
   using Key = std::tuple<Op, bool, std::array<Register, 3>, std::uint64_t, std::size_t, int>;

@@ -98,14 +98,17 @@ class Parser {
     if (token.kind != Token::Kind::kName) refuse("a number, a name or '('");
     take();
     const Token& opening = peek();
+    if (take("[")) return add(Node::Kind::kNeighbour, token, list(opening, "]", depth));
     if (!take("(")) return add(Node::Kind::kName, token);
-    std::vector<std::size_t> arguments;
-    if (!take(")")) {
-      arguments.push_back(choice(depth + 1));
-      while (take(",")) arguments.push_back(choice(depth + 1));
-      close(")", opening);
-    }
-    return add(Node::Kind::kCall, token, std::move(arguments));
+    return add(Node::Kind::kCall, token,
+               take(")") ? std::vector<std::size_t>{} : list(opening, ")", depth));
+  }
+
+  std::vector<std::size_t> list(const Token& opening, const char* closing, int depth) {
+    std::vector<std::size_t> entries{choice(depth + 1)};
+    while (take(",")) entries.push_back(choice(depth + 1));
+    close(closing, opening);
+    return entries;
   }
 
   std::vector<Token> tokens_;

@@ -21,13 +21,13 @@ class ExpressionError : public UserError {
 };
 
 struct Node {
-  enum class Kind : std::uint8_t { kNumber, kName, kCall, kOperator };
+  enum class Kind : std::uint8_t { kNumber, kName, kCall, kOperator, kNeighbour };
 
   Kind kind;
   int column;
   std::string text;  ///< The name, or the operator; "?" stands for ?:.
   double number = 0;
-  std::vector<std::size_t> operands;
+  std::vector<std::size_t> operands;  ///< Of a neighbour, its offsets.
 };
 
 /// Operands come before their users, so the root is last, and nothing needs to recurse.

@@ -35,7 +35,6 @@ constexpr auto kSymbols = std::to_array<Symbol>({
     {"=", "write =="},
     {"&", "use && for logic, and % for bits"},
     {"|", "use || for logic"},
-    {"[", "arrays are broadcast, not indexed"},
     {"−", "write -"},
     {"–", "write -"},
     {"×", "write *"},
@@ -53,6 +52,8 @@ constexpr auto kSymbols = std::to_array<Symbol>({
     {":"},
     {"("},
     {")"},
+    {"["},
+    {"]"},
     {","},
 });
 

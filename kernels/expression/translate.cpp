@@ -1,6 +1,7 @@
 #include "kernels/expression/translate.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <numbers>
 #include <set>
 
@@ -21,8 +22,9 @@ void check_scope(const Scope& scope) {
        {std::pair{"array", &scope.arrays}, {"param", &scope.params}}) {
     for (const Variable& variable : *variables) {
       const std::string& name = variable.name;
+      const Function* function = find_function(name, 0);
       if (name == "x" || is_built_in(name) || has(scope.inputs, name) ||
-          find_function(name, 0) != nullptr) {
+          (function != nullptr && function->is_reserved)) {
         throw UserError{std::string{"The "} + kind + " '" + name +
                         "' would hide the built-in name. Call it something else."};
       }
@@ -46,18 +48,84 @@ void check_variable(const Node& node, const Scope& scope) {
                              known + "i, ch and pi"};
 }
 
+void check_neighbour(const Node& node, const Scope& scope) {
+  check_variable(node, scope);
+  if (has(scope.inputs, node.text)) return;
+  throw ExpressionError{node.column, "only an input has neighbours, and '" + node.text +
+                                         "' is none; arrays are broadcast, not indexed"};
+}
+
 const Function& function_of(const Node& node) {
   const Function* function = find_function(node.text, node.operands.size());
   if (function == nullptr) {
     throw ExpressionError{
         node.column, "there is no function '" + node.text + "'. There are " + function_names()};
   }
-  if (function->arguments != node.operands.size()) {
-    throw ExpressionError{node.column, node.text + " takes " + std::to_string(function->arguments) +
-                                           (function->arguments == 1 ? " argument" : " arguments") +
-                                           ", not " + std::to_string(node.operands.size())};
+  const std::size_t least = function->arguments;
+  const std::size_t most = function->most_arguments;
+  if (node.operands.size() < least || node.operands.size() > most) {
+    throw ExpressionError{node.column, node.text + " takes " + std::to_string(least) +
+                                           (most != least ? " to " + std::to_string(most) : "") +
+                                           (most == 1 ? " argument" : " arguments") + ", not " +
+                                           std::to_string(node.operands.size())};
   }
   return *function;
+}
+
+bool is_index(const Node& node) { return node.kind == Node::Kind::kCall && node.text == "index"; }
+
+// The operands of a neighbour or of index(). `what` names one of them.
+std::vector<std::int64_t> whole_constants(const Node& node, const std::string& what,
+                                          const std::vector<Value>& values, const Scope& scope,
+                                          const Program& program) {
+  const std::vector<double> known = program.evaluate(std::vector<double>(scope.params.size()));
+  std::vector<std::int64_t> numbers;
+  for (const std::size_t operand : node.operands) {
+    const auto [real, imaginary] = values[operand];
+    if (imaginary || program.code()[real].level != Level::kConstant ||
+        known[real] != std::rint(known[real]))
+      throw ExpressionError{node.column, what + " must be a whole constant, such as -1"};
+    if (std::abs(known[real]) > kMostOffset) {
+      throw ExpressionError{node.column,
+                            "the limit for " + what + " is " + std::to_string(kMostOffset)};
+    }
+    numbers.push_back(static_cast<std::int64_t>(known[real]));
+  }
+  return numbers;
+}
+
+std::string count_axes(std::size_t axes) {
+  return axes == 1 ? "only axis 0, which is time"
+                   : std::to_string(axes) + " axes, of which time is the first";
+}
+
+Value place_along(const Node& node, std::int64_t axis, const Scope& scope, Program& program) {
+  const auto axes = static_cast<std::int64_t>(scope.axes);
+  if (axis < -axes || axis >= axes) {
+    throw ExpressionError{node.column, "there is no axis " + std::to_string(axis) +
+                                           "; the stream has " + count_axes(scope.axes)};
+  }
+  return {program.bring(Op::kPlace, axis < 0 ? axis + axes : axis)};
+}
+
+Value neighbour_at(const Node& node, std::vector<std::int64_t> offsets, const Scope& scope,
+                   Program& program) {
+  const auto input = std::ranges::find(scope.inputs, node.text, &Variable::name);
+  if (offsets.size() > input->axes) {
+    throw ExpressionError{node.column, node.text + " gets " + std::to_string(offsets.size()) +
+                                           " offsets, but has " + count_axes(input->axes)};
+  }
+  offsets.resize(input->axes);
+  const Neighbour neighbour{static_cast<std::size_t>(input - scope.inputs.begin()), offsets};
+  auto& all = program.neighbours;
+  const auto source = static_cast<std::size_t>(std::ranges::find(all, neighbour) - all.begin());
+  if (source == kMostNeighbours) {
+    throw ExpressionError{node.column,
+                          "the limit is " + std::to_string(kMostNeighbours) + " neighbours"};
+  }
+  if (source == all.size()) all.push_back(neighbour);
+  const Register real = program.bring(Op::kNeighbour, source);
+  return input->complex ? Value{real, program.bring(Op::kNeighbour, source, 1)} : Value{real};
 }
 
 Value value_of(const std::string& name, const Scope& scope, Program& program) {
@@ -94,8 +162,14 @@ void check_names(const Tree& tree, const Scope& scope) {
   check_scope(scope);
   for (const Node& node : tree) {
     if (node.kind == Node::Kind::kName) check_variable(node, scope);
+    if (node.kind == Node::Kind::kNeighbour) check_neighbour(node, scope);
     if (node.kind == Node::Kind::kCall) function_of(node);
   }
+}
+
+bool uses_axes(const Tree& tree) {
+  return std::ranges::any_of(
+      tree, [](const Node& node) { return node.kind == Node::Kind::kNeighbour || is_index(node); });
 }
 
 Program translate(const Tree& tree, const Scope& scope) {
@@ -105,6 +179,12 @@ Program translate(const Tree& tree, const Scope& scope) {
   for (const Node& node : tree) {
     if (node.kind == Node::Kind::kNumber) {
       values.push_back({program.constant(node.number)});
+    } else if (node.kind == Node::Kind::kNeighbour) {
+      const auto offsets = whole_constants(node, "an offset", values, scope, program);
+      values.push_back(neighbour_at(node, offsets, scope, program));
+    } else if (is_index(node)) {
+      const auto axes = whole_constants(node, "an axis", values, scope, program);
+      values.push_back(place_along(node, axes.front(), scope, program));
     } else {
       values.push_back(node.kind == Node::Kind::kName ? value_of(node.text, scope, program)
                                                       : call(node, values, program));

@@ -5,36 +5,107 @@
 
 namespace cudachunk::kernels {
 
+/// More items than any stream has.
+inline constexpr std::uint64_t kEndless = std::uint64_t{1} << 62;
+
+/// `whole` over `part`, rounded up.
+[[nodiscard]] constexpr std::uint64_t parts_of(std::uint64_t whole, std::uint64_t part) {
+  return (whole + part - 1) / part;
+}
+
+/// `a - b`, or 0 if that is negative.
+[[nodiscard]] constexpr std::uint64_t excess(std::uint64_t a, std::uint64_t b) {
+  return a - std::min(a, b);
+}
+
+/// The items of a stream from `first` up to `end`, which is not before it.
+struct Interval {
+  bool operator==(const Interval&) const = default;
+
+  [[nodiscard]] std::uint64_t size() const { return end - first; }
+  [[nodiscard]] bool empty() const { return first == end; }
+  [[nodiscard]] std::uint64_t clamp(std::uint64_t item) const {
+    return std::clamp(item, first, end);
+  }
+  [[nodiscard]] Interval within(Interval bounds) const {
+    return {bounds.clamp(first), bounds.clamp(end)};
+  }
+  [[nodiscard]] bool covers(Interval other) const {
+    return other.empty() || other.within(*this) == other;
+  }
+
+  std::uint64_t first = 0;
+  std::uint64_t end = kEndless;
+};
+
+/// As Python's `start:stop`, in which negative numbers count from the end.
+struct Slice {
+  bool operator==(const Slice&) const = default;
+
+  [[nodiscard]] bool needs_length() const { return start < 0 || stop < 0; }
+  [[nodiscard]] Interval of(std::uint64_t length) const {
+    const auto place = [&](std::int64_t at) {
+      return at < 0 ? excess(length, -at) : std::min<std::uint64_t>(at, length);
+    };
+    return {place(start), std::max(place(start), place(stop))};
+  }
+
+  std::int64_t start = 0;
+  std::int64_t stop = kEndless;
+};
+
 /// How an operation's outputs follow from its inputs: each group of `in` items gives `out`.
 /// From this alone the stage derives what to hold, times, latency, and places in the output.
 struct Cadence {
   /// As `in`: the whole run is one group.
-  static constexpr std::uint64_t kWholeRun = std::uint64_t{1} << 62;
+  static constexpr std::uint64_t kWholeRun = kEndless;
 
   /// The items from a group's first to the last that it needs.
   [[nodiscard]] std::uint64_t span() const { return in + lookahead; }
-  [[nodiscard]] bool is_one_to_one() const { return in == 1 && out == 1 && lookahead == 0; }
+  [[nodiscard]] bool keeps_count() const { return in == 1 && out == 1; }
+  [[nodiscard]] bool is_one_to_one() const { return keeps_count() && lookahead == 0; }
+  /// Outputs start at every so manyth item.
+  [[nodiscard]] std::uint64_t spacing() const { return step != 0 ? step : in; }
 
   /// The outputs that the first `items` of a run complete.
   [[nodiscard]] std::uint64_t completed_by(std::uint64_t items) const {
+    if (step != 0) return scaled(parts_of(items, step), out, in / step);
     return items < span() ? 0 : ((items - span()) / in + 1) * out;
   }
   /// The outputs that lie before input `item`. So a run of that length has so many in the end.
   [[nodiscard]] std::uint64_t outputs_before(std::uint64_t item) const {
-    return item / in * out + (item % in * out + in - 1) / in;
+    if (step != 0) return completed_by(item);
+    return item / in * out + parts_of(item % in * out, in);
   }
   /// The first item of the group that gives `output`.
-  [[nodiscard]] std::uint64_t start_of(std::uint64_t output) const { return output / out * in; }
+  [[nodiscard]] std::uint64_t start_of(std::uint64_t output) const {
+    return step != 0 ? scaled(output, in / step, out) * step : output / out * in;
+  }
+  /// The items from which a run makes these outputs, as it would if it had all. They start with
+  /// a group.
+  [[nodiscard]] Interval inputs_of(Interval outputs) const {
+    const std::uint64_t first = excess(outputs.first / out, parts_of(history, in)) * in;
+    if (outputs.empty()) return {first, first};
+    if (step == 0) return {first, start_of(outputs.end - 1) + span()};
+    const bool ends_inside_item = outputs.end % out != 0;
+    return {first, start_of(outputs.end) + 1 - (ends_inside_item ? 0 : step)};
+  }
 
   /// How many of the first `items` of a run, counted from the last, later outputs still need.
   [[nodiscard]] std::uint64_t needed_after(std::uint64_t items) const {
-    const std::uint64_t next = start_of(completed_by(items));
-    return items - std::min(items, next - std::min(next, history));
+    return excess(items, excess(start_of(completed_by(items)), history));
   }
   /// How many of them lie beyond every complete group.
   [[nodiscard]] std::uint64_t left_over(std::uint64_t items) const {
     const std::uint64_t next = start_of(completed_by(items));
-    return items - std::min(items, next == 0 ? 0 : next + std::max<std::int64_t>(lookahead, 0));
+    return excess(items, next == 0 ? 0 : next + std::max<std::int64_t>(lookahead, 0));
+  }
+
+  /// `count * times / over`, whose product may not fit 64 bits.
+  [[nodiscard]] static std::uint64_t scaled(std::uint64_t count, std::uint64_t times,
+                                            std::uint64_t over) {
+    return static_cast<std::uint64_t>(
+        std::min<__uint128_t>(__uint128_t{count} * times / over, kEndless));
   }
 
   std::uint64_t in = 1;
@@ -42,6 +113,10 @@ struct Cadence {
   std::uint64_t history = 0;  ///< Items that a group needs before its first.
   /// Items that it needs after its last. Negative if it can do without its own last ones.
   std::int64_t lookahead = 0;
+  /// Unless 0, the outputs are cut from the samples of every so manyth item. Each is complete with
+  /// its last sample, and need not wait for its group. A seek does not change which items these
+  /// are.
+  std::uint64_t step = 0;
 };
 
 }  // namespace cudachunk::kernels

@@ -72,7 +72,12 @@ struct Window : Items {
     return sample != nullptr ? decode<float>(encoding, sample + part * encoding.bytes) : 0;
   }
 
-  const std::uint8_t* held = nullptr;  ///< Dense, and in the same encoding.
+  [[nodiscard]] Items held_items() const {
+    const std::size_t sample = encoding.sample_bytes();
+    return {held, encoding, held_count, channels, channels * sample, sample, layout};
+  }
+
+  std::uint8_t* held = nullptr;  ///< Dense, and in the same encoding.
   std::size_t held_count = 0;
 };
 

@@ -19,9 +19,21 @@ namespace cudachunk::kernels {
 
 /// What an operation makes of an input.
 struct Plan {
+  /// Whether the operation gets the frames of such an input's batches as items.
+  [[nodiscard]] bool unbatches(const Layout& input) const {
+    return input.batched && !arrays.empty() && !arrays.front().batched;
+  }
+
   /// One item. Audio and video become a tensor if their media has no format for it.
   Layout output;
   Cadence cadence;
+  /// Unless empty, the stage gives the operation each input in this layout, which is its packed()
+  /// or its array_item(), and takes the output packed. All are aligned to their samples.
+  std::vector<Layout> arrays;
+  /// The items of the stream that the operation gets at all.
+  Slice slice;
+  /// The output's bytes are those of the packed input, so the stage passes them on where it can.
+  bool same_bytes = false;
   /// Each buffer stays what it was, but for its samples and perhaps their type: it keeps its cuts,
   /// times and offsets. The cadence is one to one.
   bool keeps_buffers = false;
@@ -31,7 +43,7 @@ struct Plan {
   bool keeps_silence = false;
   /// The operation folds items into a state of its own as they come, so the stage holds none.
   bool accumulates = false;
-  /// Unless 0, the stage gathers this many outputs in each buffer. The cadence is one to one.
+  /// Unless 0, the stage gathers this many outputs in each buffer. The cadence keeps the count.
   std::size_t batch = 0;
   /// If set, items too few for a group are dropped at the end of a run, with a warning that names
   /// the group so, as "transform of size=64". Otherwise finish() makes their outputs.
@@ -66,14 +78,18 @@ struct Stretch {
 /// The work of one call.
 struct Chunk {
   Window in;
-  /// The outputs that `in` completes, which may be none. They are `in` itself when the stage works
-  /// in place. Unless the plan keeps or gathers buffers, they are dense and aligned as a block is.
+  /// Outputs that `in` completes, which may be none. They are `in` itself when the stage works in
+  /// place. Unless the plan keeps or gathers buffers, they are dense. Unless it has `arrays` too,
+  /// they are aligned as a block is.
   Items out;
   std::int64_t start = 0;     ///< The item of `in` at which the first output's group starts.
   std::uint64_t earlier = 0;  ///< Items of this run before `in`.
+  std::uint64_t given = 0;    ///< Outputs of this run before `out`.
   std::uint64_t first = 0;    ///< The number of its first item in the stream. It follows seeks.
   /// For each further input, as many samples as `in` has.
   std::span<const std::vector<Stretch>> others;
+  /// Instead, if the plan has `arrays`: as many items as `in` has, and as many held.
+  std::span<const Window> other_windows;
 };
 
 /// Numbers that the user may change while playing. Each call gives the present ones.

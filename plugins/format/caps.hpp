@@ -29,7 +29,8 @@ inline constexpr const char* kBayerMedia = "video/x-bayer";
 /// For an error that says that downstream does not take a tensor.
 inline constexpr const char* kTensorRemedy =
     "Elements for audio or video take a tensor only through cudadownload, and then rawaudioparse "
-    "or rawvideoparse.";
+    "or rawvideoparse. Images need no parser if they are uint8 or uint16, with the dims (height, "
+    "width) or a last axis of 3 or 4.";
 
 using AudioFilter = std::function<bool(const GstAudioInfo&)>;
 using VideoFilter = std::function<bool(const GstVideoFormatInfo&)>;

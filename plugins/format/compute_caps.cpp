@@ -1,5 +1,6 @@
 #include "plugins/format/compute_caps.hpp"
 
+#include "plugins/format/layouts.hpp"
 #include "plugins/memory/foreign.hpp"
 
 namespace cudachunk {
@@ -71,6 +72,27 @@ CapsPtr SeriesCaps::across_audio(GstPadDirection direction, GstCaps* caps,
       gst_structure_set(audio, "rate", G_TYPE_INT, static_cast<int>(own), nullptr);
     gst_caps_append_structure_full(likely.get(), audio,
                                    gst_caps_features_new_single(kChunkFeature));
+  }
+  gst_caps_append(likely.get(), all.release());
+  return likely;
+}
+
+CapsPtr ArrayCaps::sink_caps() {
+  return device_caps([](const GstVideoFormatInfo& format) {
+    return has_whole_samples(format) && format.w_sub[1] == 0 && format.h_sub[1] == 0;
+  });
+}
+
+CapsPtr ArrayCaps::transform_caps(GstPadDirection direction, GstCaps* caps) {
+  CapsPtr all = sink_caps();
+  if (!gst_caps_can_intersect(caps, all.get())) return CapsPtr{gst_caps_new_empty()};
+  if (direction == GST_PAD_SINK || gst_caps_is_any(caps)) return all;
+  CapsPtr likely{gst_caps_copy(caps)};
+  for (guint i = gst_caps_get_size(likely.get()); i-- != 0;) {
+    GstStructure* wanted = gst_caps_get_structure(likely.get(), i);
+    gst_structure_remove_fields(wanted, "width", "height", "framerate", "rate", "channels",
+                                "channel-mask", nullptr);
+    if (!gst_structure_has_field(wanted, "format")) gst_caps_remove_structure(likely.get(), i);
   }
   gst_caps_append(likely.get(), all.release());
   return likely;

@@ -28,4 +28,12 @@ struct SeriesCaps {
                                             const kernels::Cadence& cadence);
 };
 
+/// The same for an element that also takes video that is not subsampled, and may keep it so.
+struct ArrayCaps {
+  [[nodiscard]] static CapsPtr sink_caps();
+  [[nodiscard]] static CapsPtr src_caps() { return sink_caps(); }
+  /// A source that is free to choose makes the format that downstream asks for.
+  [[nodiscard]] static CapsPtr transform_caps(GstPadDirection direction, GstCaps* caps);
+};
+
 }  // namespace cudachunk

@@ -98,6 +98,18 @@ bool is_planar_audio(const Format& format) {
   return audio != nullptr && audio->layout == GST_AUDIO_LAYOUT_NON_INTERLEAVED;
 }
 
+Format unbatched(const Format& format) {
+  const auto* tensor = std::get_if<TensorFormat>(&format);
+  return tensor != nullptr && tensor->batched ? tensor->frames() : format;
+}
+
+bool have_same_frames(const Format& first, const Format& second) {
+  const auto* one = std::get_if<TensorFormat>(&first);
+  const auto* other = std::get_if<TensorFormat>(&second);
+  return one != nullptr && other != nullptr && one->batched && other->batched &&
+         one->type == other->type && one->frames().item_dims == other->frames().item_dims;
+}
+
 std::optional<SampleType> sample_type(const Format& format) {
   return std::visit(
       Overloaded{[](const TensorFormat& tensor) { return std::optional{tensor.type}; },

@@ -30,6 +30,12 @@ using Format = std::variant<TensorFormat, GstAudioInfo, GstVideoInfo>;
 
 [[nodiscard]] bool is_planar_audio(const Format& format);
 
+/// A stream of the frames, if it is one of batches; else the same.
+[[nodiscard]] Format unbatched(const Format& format);
+
+/// Whether both are batches of the same frames, however many.
+[[nodiscard]] bool have_same_frames(const Format& first, const Format& second);
+
 /// The tensor type that stores values as this format does, if there is one.
 [[nodiscard]] std::optional<SampleType> sample_type(const Format& format);
 

@@ -15,6 +15,8 @@ using Kind = Encoding::Kind;
 Layout layout_from(const TensorFormat& tensor) {
   Layout layout = Layout::dense(tensor.type, {tensor.item_dims.begin(), tensor.item_dims.end()});
   layout.rate = tensor.rate;
+  layout.batched = tensor.batched;
+  layout.per_item = tensor.per_item;
   return layout;
 }
 

@@ -1,5 +1,6 @@
 #include "plugins/format/output_caps.hpp"
 
+#include <algorithm>
 #include <span>
 
 #include "plugins/format/caps.hpp"
@@ -51,9 +52,8 @@ const char* video_format_of(const GstVideoInfo& video, SampleType type) {
 }
 
 // Null if no audio format has such samples or such a rate.
-CapsPtr as_audio(GstCaps* input, const GstAudioInfo& audio, SampleType type,
+CapsPtr as_audio(GstCaps* input, const GstAudioInfo& audio, const char* name,
                  const kernels::Plan& plan) {
-  const char* name = audio_format_of(type);
   const std::uint64_t scaled = audio.rate * plan.cadence.out;
   const std::uint64_t rate = scaled / plan.cadence.in;
   if (name == nullptr || scaled % plan.cadence.in != 0 || rate > G_MAXINT ||
@@ -73,6 +73,40 @@ CapsPtr as_audio(GstCaps* input, const GstAudioInfo& audio, SampleType type,
   return caps;
 }
 
+CapsPtr as_video(GstCaps* input, const GstVideoInfo& video, const char* name,
+                 const kernels::Plan& plan) {
+  CapsPtr caps = with_field(input, "format", name);
+  GstStructure* fields = gst_caps_get_structure(caps.get(), 0);
+  if (const Shape& shape = plan.output.shape; !plan.keeps_buffers && !shape.empty()) {
+    const std::size_t rows = layout_of(video).row_axis();
+    gst_structure_set(fields, "height", G_TYPE_INT, static_cast<int>(shape[rows]), "width",
+                      G_TYPE_INT, static_cast<int>(shape[rows + 1]), nullptr);
+  }
+  if (plan.cadence.in != 1) {
+    int frames = 0;
+    int seconds = 1;
+    if (plan.cadence.in <= G_MAXINT) {
+      gst_util_fraction_multiply(video.fps_n, video.fps_d, 1, static_cast<int>(plan.cadence.in),
+                                 &frames, &seconds);
+    }
+    gst_structure_set(fields, "framerate", GST_TYPE_FRACTION, frames, seconds, nullptr);
+  }
+  return caps;
+}
+
+// Items in a second that the output should tell of; 0 for none.
+double rate_of(const Format& format, const kernels::Plan& plan) {
+  if (plan.cadence.in == kernels::Cadence::kWholeRun) return 0;
+  const bool inherits =
+      std::holds_alternative<TensorFormat>(format) || (!plan.arrays.empty() && !plan.accumulates);
+  const auto* video = std::get_if<GstVideoInfo>(&format);
+  const double rate =
+      video != nullptr ? static_cast<double>(video->fps_n) / video->fps_d : layout_of(format).rate;
+  return inherits
+             ? rate * static_cast<double>(plan.cadence.out) / static_cast<double>(plan.cadence.in)
+             : 0;
+}
+
 CapsPtr as_tensor(const Format& format, SampleType type, const kernels::Plan& plan) {
   if (!plan.output.has_shape()) {
     throw FormatError{"No video format is like the " + unit_name(format) + " with samples of " +
@@ -82,14 +116,22 @@ CapsPtr as_tensor(const Format& format, SampleType type, const kernels::Plan& pl
   }
   Shape dims = plan.keeps_buffers ? plan.output.tensor_shape() : plan.output.shape;
   if (plan.batch != 0) dims.insert(dims.begin(), plan.batch);
-  const bool framed = plan.batch != 0 || (is_framed(format) && plan.cadence.is_one_to_one());
-  if (framed && dims.empty()) dims = {1};
-  TensorFormat tensor{type, {dims.begin(), dims.end()}, !framed};
-  const auto* input = std::get_if<TensorFormat>(&format);
-  if (input != nullptr && plan.cadence.in != kernels::Cadence::kWholeRun) {
-    tensor.rate =
-        input->rate * static_cast<double>(plan.cadence.out) / static_cast<double>(plan.cadence.in);
-  }
+  if (std::ranges::any_of(dims, [](std::size_t dim) { return dim > G_MAXINT; }))
+    throw FormatError{"The result's dims " + to_string(dims) + " are beyond 2147483647."};
+  const Layout input = layout_of(format);
+  const Layout& item = plan.arrays.empty() ? input : plan.arrays.front();
+  const bool keeps_frames = plan.arrays.empty() ? plan.cadence.is_one_to_one()
+                                                : plan.cadence.keeps_count() && !dims.empty();
+  const bool framed = plan.batch != 0 || (is_framed(format) && keeps_frames);
+  const bool shrinks = !plan.arrays.empty() && !item.shape.empty() && plan.cadence.out == 1;
+  TensorFormat tensor{.type = type,
+                      .item_dims = {dims.begin(), dims.end()},
+                      .is_stream = !framed,
+                      .rate = rate_of(format, plan),
+                      .batched = plan.batch != 0 || (framed && item.batched && !dims.empty() &&
+                                                     dims.front() == item.shape.front()),
+                      .per_item = !framed && dims.empty() && (item.per_item || shrinks)};
+  if (framed && dims.empty()) tensor.item_dims = {1};
   static_cast<void>(tensor.item_bytes());
   return to_device_caps(tensor.to_caps().get());
 }
@@ -98,14 +140,17 @@ CapsPtr as_tensor(const Format& format, SampleType type, const kernels::Plan& pl
 
 CapsPtr output_caps(GstCaps* input, const Format& format, const kernels::Plan& plan) {
   const Layout& output = plan.output;
-  if (!output.type || (plan.keeps_buffers && output.encoding == layout_of(format).encoding))
-    return CapsPtr{gst_caps_ref(input)};
-  const SampleType type = *output.type;
+  const bool same_samples = output.encoding == layout_of(format).encoding;
+  if (plan.keeps_buffers && (same_samples || !output.type)) return CapsPtr{gst_caps_ref(input)};
+  const SampleType type = output.type.value_or(SampleType::kFloat32);
   if (output.media == Media::kAudio) {
-    if (CapsPtr caps = as_audio(input, std::get<GstAudioInfo>(format), type, plan)) return caps;
+    const auto& audio = std::get<GstAudioInfo>(format);
+    const char* name = same_samples ? audio.finfo->name : audio_format_of(type);
+    if (CapsPtr caps = as_audio(input, audio, name, plan)) return caps;
   } else if (output.media == Media::kVideo) {
-    if (const char* name = video_format_of(std::get<GstVideoInfo>(format), type))
-      return with_field(input, "format", name);
+    const auto& video = std::get<GstVideoInfo>(format);
+    if (const char* name = same_samples ? video.finfo->name : video_format_of(video, type))
+      return as_video(input, video, name, plan);
   } else if (plan.keeps_buffers) {
     if (mentions(input, kTensorMedia)) return with_field(input, "type", info(type).name);
     const bool nnstreamer_has_it = !output.is_complex() && type != SampleType::kBfloat16;

@@ -72,6 +72,8 @@ TensorFormat from_strided(const GstStructure& structure) {
   }
   if (int whole = 0; gst_structure_get_int(&structure, "rate", &whole)) format.rate = whole;
   gst_structure_get_double(&structure, "rate", &format.rate);
+  format.batched = !format.is_stream && text_of(structure, "batched") == "true";
+  format.per_item = format.item_dims.empty() && text_of(structure, "per-item") == "true";
   return format;
 }
 
@@ -104,7 +106,15 @@ CapsPtr TensorFormat::to_caps() const {
                                        info(type).name, dims.c_str())};
   CapsPtr caps{gst_caps_from_string(text.get())};
   if (rate > 0) gst_caps_set_simple(caps.get(), "rate", G_TYPE_DOUBLE, rate, nullptr);
+  if (batched) gst_caps_set_simple(caps.get(), "batched", G_TYPE_BOOLEAN, TRUE, nullptr);
+  if (per_item) gst_caps_set_simple(caps.get(), "per-item", G_TYPE_BOOLEAN, TRUE, nullptr);
   return caps;
+}
+
+TensorFormat TensorFormat::frames() const {
+  return {.type = type,
+          .item_dims = {item_dims.begin() + 1, item_dims.end()},
+          .per_item = item_dims.size() == 1};
 }
 
 std::size_t TensorFormat::item_bytes() const {

@@ -24,10 +24,15 @@ struct TensorFormat {
   /// @throws FormatError beyond kMostItemBytes or kMostDims.
   [[nodiscard]] std::size_t item_bytes() const;
 
+  /// Of a batch: a stream of its frames.
+  [[nodiscard]] TensorFormat frames() const;
+
   SampleType type = SampleType::kFloat32;
   std::vector<int> item_dims;  ///< Outermost first; empty for single samples.
   bool is_stream = true;       ///< A run of items; otherwise each buffer is exactly one.
   double rate = 0;             ///< Items in a second; 0 if nobody knows.
+  bool batched = false;        ///< As in Layout, as is the next.
+  bool per_item = false;
 };
 
 /// Reads a property `type`. Empty if it is unset.

@@ -15,7 +15,8 @@ namespace cudachunk {
 ///     static std::unique_ptr<Operation> make_operation(const Configurable<Settings>&)
 ///
 /// The last is called at each start, once the ranges have been checked. It may keep the reference,
-/// to read checked_settings() while playing. A member `preferred_caps()` is optional: see Stage.
+/// to read checked_settings() while playing. The members `preferred_caps()` and `looks_ahead()` are
+/// optional: see Stage. So is `slices_time()`, which makes the file source ask what to read.
 template <class Settings>
 class ComputeElement : public ComputeStage, public Configurable<Settings> {
  public:
@@ -26,7 +27,19 @@ class ComputeElement : public ComputeStage, public Configurable<Settings> {
   explicit ComputeElement(GstElement* element, Task task = Task::kNone)
       : ComputeStage{element, task} {}
 
+  bool looks_ahead() const final {
+    if constexpr (requires { &Settings::looks_ahead; }) return this->settings().looks_ahead();
+    return false;
+  }
+
  protected:
+  bool query(GstPad* pad, GstQuery* query) override {
+    if constexpr (requires { &Settings::slices_time; }) {
+      if (asks_slicing(query) && this->settings().slices_time()) return true;
+    }
+    return ComputeStage::query(pad, query);
+  }
+
   CapsPtr transform_caps(GstPadDirection direction, GstCaps* caps) const final {
     return this->settings().transform_caps(direction, caps);
   }

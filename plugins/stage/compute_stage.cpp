@@ -3,13 +3,12 @@
 #include <algorithm>
 #include <utility>
 
+#include "kernels/operations/common/rearrange.hpp"
 #include "plugins/format/compute_caps.hpp"
 #include "plugins/format/output_caps.hpp"
 #include "plugins/settings/kernel_cache.hpp"
 #include "plugins/stream/metadata.hpp"
 #include "plugins/stream/negotiation.hpp"
-#include "plugins/stream/segments.hpp"
-#include "plugins/stream/shard.hpp"
 
 namespace cudachunk {
 namespace {
@@ -27,8 +26,21 @@ void check(const Plan& plan) {
   if (cadence.in == 0 || cadence.out == 0 ||
       cadence.lookahead <= -static_cast<std::int64_t>(cadence.in))
     throw std::logic_error{"The plan's groups need no input, or give no output"};
-  if ((plan.keeps_buffers || plan.batch != 0) && (!cadence.is_one_to_one() || holds_items(plan)))
-    throw std::logic_error{"The plan keeps or gathers buffers, but is not one to one"};
+  if (plan.keeps_buffers && (!cadence.is_one_to_one() || holds_items(plan)))
+    throw std::logic_error{"The plan keeps buffers, but is not one to one"};
+  if (plan.batch != 0 && !cadence.keeps_count())
+    throw std::logic_error{"The plan gathers batches, but changes the number of items"};
+}
+
+// Held items are copied when they outgrow their place, and the end of a run makes as many outputs.
+void check_reach(const Plan& plan, const Device& device) {
+  if (!holds_items(plan) || plan.cadence.step != 0) return;
+  const std::uint64_t items = plan.cadence.history + plan.cadence.span() - 1;
+  const std::size_t bytes = plan.arrays.front().bytes;
+  if (items <= device.memory_bytes() / bytes / 4) return;
+  throw SettingsError{"The reach along time is " + std::to_string(items) + " items of " +
+                      std::to_string(bytes) + " bytes, and four times that does not fit the " +
+                      std::to_string(device.memory_bytes()) + " bytes of " + device.name() + "."};
 }
 
 std::string describe(const Plan& plan, bool may_overwrite_input) {
@@ -37,6 +49,7 @@ std::string describe(const Plan& plan, bool may_overwrite_input) {
     return plan.in_place ? "Writing to new blocks, because the samples change their places"
                          : "Writing to new blocks, because the operation cannot work in place";
   }
+  if (plan.same_bytes) return "Passing the input's memory on, because no byte changes";
   if (plan.batch != 0) return "Gathering batches of " + std::to_string(plan.batch);
   const Cadence& cadence = plan.cadence;
   if (cadence.in == Cadence::kWholeRun) return "Making one output of each run";
@@ -49,42 +62,64 @@ std::string describe(const Plan& plan, bool may_overwrite_input) {
 
 void ComputeStage::stop() noexcept {
   run_ = {};
-  held_ = {};
+  feeds_.clear();
+  output_packer_ = {};
+  shard_ = {};
+  places_ = {};
   clock_ = {};
   output_ = {};
   plan_ = {};
   planned_ = false;
   operation_.reset();
   DeviceStage::stop();
+  const std::scoped_lock lock{planner_mutex_};
+  planner_.reset();
 }
 
 // Negotiation
 
 // The same caps come again after a funnel or a concat, and when downstream wants another memory.
 CapsPtr ComputeStage::set_caps(GstCaps* caps) {
-  if (!planned_ || !input().has_caps(caps)) plan_for(caps);
+  if (planned_ && plan_.unbatches(*input().layout()) &&
+      have_same_frames(input().format(), parse_format(caps))) {
+    input().set_caps(caps);  // A short batch is no end of the run.
+  } else if (!planned_ || !input().has_caps(caps)) {
+    plan_for(caps);
+  }
   CapsPtr chosen = choose_output(across_same_format(GST_PAD_SINK, output_.caps.get()));
   set_writes_frames(is_in(chosen.get(), kCudaFeature));
   output_.announced_batch = plan_.batch;
   return chosen;
 }
 
+ComputeStage::Output ComputeStage::Output::of(GstCaps* input, Plan& plan) {
+  const Format format = parse_format(input);
+  if (const Layout in = layout_of(format); plan.unbatches(in) && plan.cadence.keeps_count())
+    plan.batch = in.shape.front();
+  check(plan);
+  Output output{.caps = output_caps(input, format, plan)};
+  output.same_format = plan.keeps_buffers && gst_caps_is_equal(output.caps.get(), input);
+  output.format = parse_format(output.caps.get());
+  output.layout = std::make_shared<Layout>(
+      layout_of(plan.batch != 0 ? unbatched(output.format) : output.format));
+  return output;
+}
+
+const Layout& ComputeStage::item_layout() const {
+  return plan_.unbatches(*input().layout()) ? plan_.arrays.front() : *input().layout();
+}
+
 void ComputeStage::plan_for(GstCaps* caps) {
   // A batch stays open for frames that still fit it. Any other run ends under its own plan.
-  if (plan_.batch == 0) end_run();
+  if (plan_.batch == 0 || !plan_.arrays.empty()) end_run();
   planned_ = false;
   input().set_caps(caps);
   const Layout& in = *input().layout();
-  Plan plan = make_plan(in);
-  check(plan);
-  Output output{.caps = output_caps(caps, input().format(), plan)};
-  output.same_format = plan.keeps_buffers && gst_caps_is_equal(output.caps.get(), caps);
+  Plan plan = make_plan(*operation_, in);
+  Output output = Output::of(caps, plan);
   if (!output_.caps || !gst_caps_is_equal(output.caps.get(), output_.caps.get())) end_run();
   if (!output.same_format) check_taken(output.caps.get(), plan.keeps_buffers);
 
-  output.format = parse_format(output.caps.get());
-  output.layout =
-      std::make_shared<Layout>(plan.batch != 0 ? plan.output : layout_of(output.format));
   const bool same_places =
       output.layout->bytes == in.bytes && in.media != Media::kVideo && !in.planar;
   output.may_overwrite_input =
@@ -94,10 +129,12 @@ void ComputeStage::plan_for(GstCaps* caps) {
   output_ = std::move(output);
   planned_ = true;
   prepared_on_ = nullptr;
-  clock_.set_format(input().format());
+  clock_.set_format(plan_.unbatches(in) ? unbatched(input().format()) : input().format());
+  find_places();
   // A wait with no end, or none that fits a GstClockTime, is no latency that a sink could allow
   // for.
-  const GstClockTime wait = clock_.duration_of(std::max(plan_.cadence.span(), plan_.batch) - 1);
+  const GstClockTime wait =
+      clock_.duration_of(plan_.cadence.span() - 1 + kernels::excess(plan_.batch, 1));
   set_latency(plan_.cadence.in != Cadence::kWholeRun && wait <= G_MAXINT64 ? wait : 0);
 }
 
@@ -130,11 +167,22 @@ void ComputeStage::prepare(Lane& lane) {
                         std::to_string(bytes) + " bytes, and five of them do not fit the " +
                         std::to_string(device.memory_bytes()) + " bytes of " + device.name() + "."};
   }
-  operation_->prepare(
-      {lane.device(), lane.stream(), *input().layout(), *output_.layout, compile_cached});
-  if (holds_items(plan_)) {
-    lane.stream().finish();  // Work of the earlier plan may still read what is held.
-    held_ = {lane.device(), lane.stream()};
+  if (plan_.arrays.empty()) {
+    operation_->prepare(
+        {lane.device(), lane.stream(), *input().layout(), *output_.layout, compile_cached});
+  } else {
+    check_reach(plan_, device);
+    operation_->prepare({lane.device(), lane.stream(), plan_.arrays.front(),
+                         output_.layout->packed(), compile_cached});
+  }
+  if (!feeds_.empty()) lane.stream().finish();  // Work of the earlier plan may still use them.
+  feeds_.clear();
+  if (holds_items(plan_) || !plan_.arrays.empty()) {
+    kernels::load_rearrange(lane.stream());
+    for (const Layout& array : plan_.arrays)
+      feeds_.push_back({{lane.device(), array}, kernels::HeldItems{lane.device()}});
+    if (feeds_.empty()) feeds_.push_back({.held = kernels::HeldItems{lane.device()}});
+    output_packer_ = {lane.device(), output_.layout->packed()};
   }
   prepared_on_ = &device;
 }
@@ -143,22 +191,17 @@ void ComputeStage::prepare(Lane& lane) {
 
 void ComputeStage::start_run() {
   run_ = {};
-  held_.clear();
+  for (Feed& feed : feeds_) feed.held.clear();
   clock_.forget_run();
 }
 
 void ComputeStage::end_run() try {
-  drain();
-  const Cadence& cadence = plan_.cadence;
   if (plan_.whole_group.empty()) {
-    const std::uint64_t all = cadence.outputs_before(run_.taken);
-    if (all > run_.given) finish_groups(all - run_.given);
-  } else if (const std::uint64_t dropped = cadence.left_over(run_.taken); dropped != 0) {
-    GST_ELEMENT_WARNING(element(), STREAM, FORMAT,
-                        ("Dropped the last %" G_GUINT64_FORMAT " sample%s, too few for another %s.",
-                         dropped, dropped == 1 ? "" : "s", plan_.whole_group.c_str()),
-                        (nullptr));
+    finish_groups(run_.wanted.clamp(plan_.cadence.outputs_before(run_.taken)));
+  } else if (places_.takes_last_item()) {
+    warn_of_tail();
   }
+  drain();
   while (EventPtr gap = run_.gaps.take(G_MAXUINT64)) push_event(std::move(gap));
   start_run();
 } catch (...) {
@@ -166,9 +209,25 @@ void ComputeStage::end_run() try {
   throw;
 }
 
+void ComputeStage::warn_of_tail() const {
+  const Cadence& cadence = plan_.cadence;
+  std::uint64_t dropped = cadence.left_over(run_.taken);
+  if (cadence.step != 0) {
+    // So many items make `out` outputs, and so each item is `out` such parts of one.
+    const std::uint64_t parts = cadence.in / cadence.step;
+    dropped = kernels::parts_of(run_.taken, cadence.step) % parts * (cadence.out % parts) % parts *
+              (output_.layout->samples() / parts);
+  }
+  if (dropped == 0) return;
+  GST_ELEMENT_WARNING(element(), STREAM, FORMAT,
+                      ("Dropped the last %" G_GUINT64_FORMAT " sample%s, too few for another %s.",
+                       dropped, dropped == 1 ? "" : "s", plan_.whole_group.c_str()),
+                      (nullptr));
+}
+
 // A short batch is as right as a full one, so it can leave. A short group would change the result.
 GstFlowReturn ComputeStage::drain() {
-  const bool flushing = run_.unsent.count != 0 && push_unsent(run_.taken) == GST_FLOW_FLUSHING;
+  const bool flushing = run_.unsent.count != 0 && push_unsent() == GST_FLOW_FLUSHING;
   return flushing ? GST_FLOW_FLUSHING : GST_FLOW_OK;
 }
 
@@ -186,27 +245,13 @@ bool ComputeStage::stream_event(EventPtr event) {
   if (GST_EVENT_TYPE(event.get()) == GST_EVENT_GAP) {
     drain();
     const Cadence& cadence = plan_.cadence;
-    const std::uint64_t begun = (run_.taken + cadence.in - 1) / cadence.in * cadence.out;
+    const std::uint64_t begun = kernels::parts_of(run_.taken, cadence.in) * cadence.out;
     if (begun > run_.given) {
       run_.gaps.add(std::move(event), begun);
       return true;
     }
   }
   return DeviceStage::stream_event(convert_places(std::move(event)));
-}
-
-// Places in the input become places in the output.
-EventPtr ComputeStage::convert_places(EventPtr event) const {
-  if (!planned_ || output_.same_format) return event;
-  const Cadence& cadence = plan_.cadence;
-  if (auto shard = Shard::from_event(event.get())) {
-    shard->first = gst_util_uint64_scale_ceil(cadence.outputs_before(shard->first), 1,
-                                              std::max<std::size_t>(plan_.batch, 1));
-    return shard->to_event();
-  }
-  return convert_byte_segment(std::move(event), [&](std::uint64_t bytes) {
-    return cadence.outputs_before(bytes / input().layout()->bytes) * output_.layout->bytes;
-  });
 }
 
 }  // namespace cudachunk

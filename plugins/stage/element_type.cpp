@@ -1,9 +1,13 @@
 #include "plugins/stage/element_type.hpp"
 
+#include <algorithm>
+
 #include "plugins/stream/neighbours.hpp"
 
 namespace cudachunk {
 namespace {
+
+GQuark holding_back() { return g_quark_from_static_string("cudachunk-holds-back"); }
 
 GstElementClass* parent_class() { return GST_ELEMENT_CLASS(g_type_class_peek(GST_TYPE_ELEMENT)); }
 
@@ -58,6 +62,22 @@ Stage& Stage::of(GstElement* element) noexcept {
   return *reinterpret_cast<detail::StageInstance*>(element)->stage;
 }
 
+Stage* as_stage(GstElement* element) {
+  return G_TYPE_CHECK_INSTANCE_TYPE(element, detail::stage_type()) ? &Stage::of(element) : nullptr;
+}
+
+// In a shard, a branch may leave out what was read for another.
+bool may_hold_back(GstElement* element) {
+  const Stage* stage = as_stage(element);
+  if (stage == nullptr) return false;
+  const auto is_shard = [](const ObjectPtr<GstPad>& source) {
+    const auto outline = ask_outline(source.get());
+    return outline && outline->shard.count > 1;
+  };
+  return g_type_get_qdata(G_OBJECT_TYPE(element), holding_back()) != nullptr ||
+         stage->looks_ahead() || std::ranges::any_of(sources_of(element), is_shard);
+}
+
 GType detail::stage_type() {
   static const GType type = g_type_register_static_simple(
       GST_TYPE_ELEMENT, "GstCudaChunkStage", sizeof(GstElementClass), class_init,
@@ -69,7 +89,7 @@ void detail::describe(GstElementClass* klass, const ElementInfo& info, CapsPtr s
                       CapsPtr src_caps) {
   gst_element_class_set_static_metadata(klass, info.long_name, info.classification,
                                         info.description, "The gst-cudachunk authors");
-  if (!info.never_holds_back) mark_holding_back(klass);
+  if (!info.never_holds_back) g_type_set_qdata(G_TYPE_FROM_CLASS(klass), holding_back(), klass);
   gst_element_class_add_pad_template(
       klass, gst_pad_template_new(info.several_inputs ? "sink_%u" : "sink", GST_PAD_SINK,
                                   info.several_inputs ? GST_PAD_REQUEST : GST_PAD_ALWAYS,

@@ -21,6 +21,12 @@ struct ElementInfo {
   bool never_holds_back = false;
 };
 
+/// Null unless the element is one of our stages.
+[[nodiscard]] Stage* as_stage(GstElement* element);
+
+/// Whether it is a stage that may take any amount of input before its first output.
+[[nodiscard]] bool may_hold_back(GstElement* element);
+
 namespace detail {
 
 struct StageInstance {

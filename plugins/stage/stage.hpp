@@ -13,8 +13,15 @@
 #include "plugins/gobject/owned.hpp"
 #include "plugins/memory/foreign.hpp"
 #include "plugins/stage/refusal.hpp"
+#include "plugins/stream/shard.hpp"
 
 namespace cudachunk {
+
+/// The items of a shard's whole that a pad needs.
+struct Demand {
+  Interval items;
+  bool is_exact = false;  ///< What lies behind the pad could not leave further ones out.
+};
 
 /// An element with one source pad and a stream of its own. It has the pad "sink", or else merges
 /// its request pads into one stream of calls to take().
@@ -35,6 +42,17 @@ class Stage : Immovable {
 
   [[nodiscard]] StructurePtr stats() noexcept;
   [[nodiscard]] Progress& progress() const noexcept { return *progress_; }
+
+  // These three look ahead, from any thread and in any state. See shard_planning.hpp.
+
+  /// What the stage and all after it need of a stream that would come to `pad`.
+  [[nodiscard]] virtual Demand demand_of(GstPad* /*pad*/, const Outline& input) {
+    return {input.shard.share()};
+  }
+  /// What it will give; empty if nobody can tell.
+  [[nodiscard]] virtual std::optional<Outline> outline() { return std::nullopt; }
+  /// Whether its settings make it wait for later items, though its kind need not.
+  [[nodiscard]] virtual bool looks_ahead() const { return false; }
 
  protected:
   /// Whether the stage has a task on its source pad, which calls iterate().

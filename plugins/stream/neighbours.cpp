@@ -16,8 +16,6 @@ bool takes_any_memory(const GstCaps* caps) {
   return false;
 }
 
-GQuark holding_back() { return g_quark_from_static_string("cudachunk-holds-back"); }
-
 bool has_other_sinks(GstElement* sink) {
   const auto pipeline = pipeline_of(sink);
   if (!GST_IS_BIN(pipeline.get())) return false;
@@ -141,21 +139,31 @@ bool feeds_host_filter(GstPad* src_pad) {
   });
 }
 
-void mark_holding_back(GstElementClass* klass) {
-  g_type_set_qdata(G_TYPE_FROM_CLASS(klass), holding_back(), klass);
+std::vector<ObjectPtr<GstPad>> ends_of(GstPad* pad) {
+  std::vector<ObjectPtr<GstPad>> ends;
+  search(pad, Verdict::kDeadEnd, [&](GstPad* entry, GstElement* element) {
+    const CapsPtr carried{gst_pad_get_pad_template_caps(entry)};
+    if (gst_caps_is_any(carried.get()) && element->numsinkpads != 0 && element->numsrcpads != 0)
+      return Verdict::kGoOn;
+    ends.push_back(share(entry));
+    return Verdict::kDeadEnd;
+  });
+  return ends;
 }
 
 // What will be linked later, as by a decodebin or a demuxer, may bring a fork.
-bool may_starve_in_preroll(GstPad* sink_pad) {
+bool follows_fork(GstPad* sink_pad) {
+  return search(sink_pad, Verdict::kFound, [](GstPad* /*pad*/, GstElement* earlier) {
+    return earlier->numsrcpads > 1 ? Verdict::kFound : Verdict::kGoOn;
+  });
+}
+
+bool may_starve_in_preroll(GstPad* sink_pad, bool (*holds_back)(GstElement*)) {
   if (!has_other_sinks(GST_PAD_PARENT(sink_pad))) return false;
-  return search(sink_pad, Verdict::kDeadEnd, [](GstPad* output, GstElement* stage) {
-    if (g_type_get_qdata(G_OBJECT_TYPE(stage), holding_back()) == nullptr) return Verdict::kGoOn;
+  return search(sink_pad, Verdict::kDeadEnd, [&](GstPad* output, GstElement* stage) {
+    if (!holds_back(stage)) return Verdict::kGoOn;
     const ObjectPtr<GstPad> after{gst_pad_get_peer(output)};
-    const auto is_fork = [](GstPad* /*pad*/, GstElement* earlier) {
-      return earlier->numsrcpads > 1 ? Verdict::kFound : Verdict::kGoOn;
-    };
-    return after && search(after.get(), Verdict::kFound, is_fork) ? Verdict::kFound
-                                                                  : Verdict::kDeadEnd;
+    return after && follows_fork(after.get()) ? Verdict::kFound : Verdict::kDeadEnd;
   });
 }
 

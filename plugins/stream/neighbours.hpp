@@ -33,11 +33,16 @@ namespace cudachunk {
 /// claims to take any memory, but only passes it by: it can work on system memory alone.
 [[nodiscard]] bool feeds_host_filter(GstPad* src_pad);
 
-/// Notes that elements of this class may take any amount of input before their first output.
-void mark_holding_back(GstElementClass* klass);
+/// The pads, up or down the stream from `pad`, of the first elements that do more with the data
+/// than queues, tees and their like.
+[[nodiscard]] std::vector<ObjectPtr<GstPad>> ends_of(GstPad* pad);
 
-/// Whether such an element may lie between `sink_pad` and a fork. The other branch stops the fork
-/// once it has prerolled, so this one might never get the buffer that it needs to preroll.
-[[nodiscard]] bool may_starve_in_preroll(GstPad* sink_pad);
+/// Whether what comes to `sink_pad` may also go down another branch.
+[[nodiscard]] bool follows_fork(GstPad* sink_pad);
+
+/// Whether an element that `holds_back` may lie between `sink_pad` and a fork. The other branch
+/// stops the fork once it has prerolled, so this one might never get the buffer that it needs to
+/// preroll.
+[[nodiscard]] bool may_starve_in_preroll(GstPad* sink_pad, bool (*holds_back)(GstElement*));
 
 }  // namespace cudachunk

@@ -6,6 +6,8 @@ namespace {
 constexpr const char* kShard = "cudachunk-shard";
 constexpr const char* kCutting = "cudachunk-cutting";
 constexpr const char* kFileStart = "cudachunk-file-start";
+constexpr const char* kOutline = "cudachunk-outline";
+constexpr const char* kSlicing = "cudachunk-slicing";
 constexpr const char* kLocalRank = "cudachunk-local-rank";
 
 QueryPtr new_query(const char* name) {
@@ -17,23 +19,81 @@ bool asks(GstQuery* query, const char* name) {
          gst_structure_has_name(gst_query_get_structure(query), name);
 }
 
+std::optional<Shard> read_shard(const GstStructure* fields) {
+  Shard shard;
+  if (!gst_structure_get(fields, "index", G_TYPE_UINT, &shard.index, "count", G_TYPE_UINT,
+                         &shard.count, "first", G_TYPE_UINT64, &shard.first, nullptr))
+    return std::nullopt;
+  if (Whole whole; gst_structure_get(
+          fields, "whole-items", G_TYPE_UINT64, &whole.items, "item-bytes", G_TYPE_UINT64,
+          &whole.item_bytes, "grain", G_TYPE_UINT64, &whole.grain, "begin", G_TYPE_UINT64,
+          &shard.items.first, "end", G_TYPE_UINT64, &shard.items.end, nullptr)) {
+    whole.batched = gst_structure_has_field(fields, "batched") != FALSE;
+    shard.whole = whole;
+  }
+  return shard;
+}
+
+void write_shard(GstStructure* fields, const Shard& shard) {
+  gst_structure_set(fields, "index", G_TYPE_UINT, shard.index, "count", G_TYPE_UINT, shard.count,
+                    "first", G_TYPE_UINT64, shard.first, nullptr);
+  if (!shard.whole) return;
+  gst_structure_set(fields, "whole-items", G_TYPE_UINT64, shard.whole->items, "item-bytes",
+                    G_TYPE_UINT64, shard.whole->item_bytes, "grain", G_TYPE_UINT64,
+                    shard.whole->grain, "begin", G_TYPE_UINT64, shard.items.first, "end",
+                    G_TYPE_UINT64, shard.items.end, nullptr);
+  if (shard.whole->batched) gst_structure_set(fields, "batched", G_TYPE_BOOLEAN, TRUE, nullptr);
+}
+
 }  // namespace
 
 std::optional<Shard> Shard::from_event(GstEvent* event) {
-  Shard shard;
-  const bool found =
-      gst_event_has_name(event, kShard) &&
-      gst_structure_get(gst_event_get_structure(event), "index", G_TYPE_UINT, &shard.index, "count",
-                        G_TYPE_UINT, &shard.count, "first", G_TYPE_UINT64, &shard.first, nullptr);
-  return found ? std::optional{shard} : std::nullopt;
+  return gst_event_has_name(event, kShard) ? read_shard(gst_event_get_structure(event))
+                                           : std::nullopt;
 }
 
 EventPtr Shard::to_event() const {
-  return EventPtr{gst_event_new_custom(
-      GST_EVENT_CUSTOM_DOWNSTREAM_STICKY,
-      gst_structure_new(kShard, "index", G_TYPE_UINT, index, "count", G_TYPE_UINT, count, "first",
-                        G_TYPE_UINT64, first, nullptr))};
+  GstStructure* fields = gst_structure_new_empty(kShard);
+  write_shard(fields, *this);
+  return EventPtr{gst_event_new_custom(GST_EVENT_CUSTOM_DOWNSTREAM_STICKY, fields)};
 }
+
+void Shard::set_items(Interval part) {
+  items = part;
+  first = kernels::parts_of(part.first, whole && whole->batched ? whole->grain : 1);
+}
+
+Interval Shard::share() const {
+  if (!whole) return {};
+  const auto start_of = [&](unsigned number) {
+    const std::uint64_t grains = kernels::parts_of(whole->items, whole->grain);
+    return std::min(gst_util_uint64_scale(grains, number, count) * whole->grain, whole->items);
+  };
+  return {start_of(index), start_of(index + 1)};
+}
+
+std::optional<Outline> ask_outline(GstPad* source) {
+  const QueryPtr query = new_query(kOutline);
+  if (!gst_pad_query(source, query.get())) return std::nullopt;
+  const GstStructure* answer = gst_query_get_structure(query.get());
+  GstCaps* caps = nullptr;
+  gst_structure_get(answer, "caps", GST_TYPE_CAPS, &caps, nullptr);
+  return Outline{CapsPtr{caps}, read_shard(answer).value_or(Shard{})};
+}
+
+bool asks_outline(GstQuery* query) { return asks(query, kOutline); }
+
+void answer_outline(GstQuery* query, const Outline& outline) {
+  GstStructure* answer = gst_query_writable_structure(query);
+  write_shard(answer, outline.shard);
+  if (outline.caps) gst_structure_set(answer, "caps", GST_TYPE_CAPS, outline.caps.get(), nullptr);
+}
+
+bool ask_slicing(GstPad* src_pad) {
+  return gst_pad_peer_query(src_pad, new_query(kSlicing).get()) != FALSE;
+}
+
+bool asks_slicing(GstQuery* query) { return asks(query, kSlicing); }
 
 std::optional<Cutting> ask_cutting(GstPad* src_pad, GstCaps* caps) {
   const QueryPtr query = new_query(kCutting);

@@ -6,9 +6,20 @@
 #include <optional>
 #include <string>
 
+#include "kernels/operations/cadence.hpp"
 #include "plugins/gobject/owned.hpp"
 
 namespace cudachunk {
+
+using kernels::Interval;
+
+/// What one run on the whole file would have at some pad. It counts the frames of batches.
+struct Whole {
+  std::uint64_t items = 0;
+  std::uint64_t item_bytes = 1;
+  std::uint64_t grain = 1;  ///< Shards are cut at multiples of so many items.
+  bool batched = false;     ///< Those are a batch.
+};
 
 /// The part of a file that a stream is. It travels in a sticky event, before the data.
 struct Shard {
@@ -16,9 +27,28 @@ struct Shard {
   [[nodiscard]] static std::optional<Shard> from_event(GstEvent* event);
   [[nodiscard]] EventPtr to_event() const;
 
+  /// Its part, if the whole is cut evenly. All items, if the whole is not known.
+  [[nodiscard]] Interval share() const;
+  /// Also sets `first`.
+  void set_items(Interval part);
+  [[nodiscard]] bool is_last() const { return index + 1 == count; }
+  /// Whether the whole is known, and the stream may have less.
+  [[nodiscard]] bool is_part() const {
+    return whole && (count > 1 || items.size() != whole->items);
+  }
+
   unsigned index = 0;
   unsigned count = 1;
-  std::uint64_t first = 0;  ///< The number of its first item in the whole stream.
+  std::uint64_t first = 0;  ///< The number of its first item, or batch, in the whole stream.
+  /// Empty once an element that we cannot plan for may have changed the stream.
+  std::optional<Whole> whole;
+  Interval items;  ///< Those of the whole that the stream has.
+};
+
+/// What a pad will carry, as far as that is known before any of it comes.
+struct Outline {
+  CapsPtr caps;  ///< Null for untyped bytes.
+  Shard shard;   ///< With its whole, but without its items.
 };
 
 /// How cudaupload would cut its input.
@@ -52,6 +82,15 @@ void answer_cutting(GstQuery* query, const std::function<Cutting(const GstCaps*)
 [[nodiscard]] std::optional<FileStart> ask_file_start(GstPad* source);
 [[nodiscard]] bool asks_file_start(GstQuery* query);
 void answer_file_start(GstQuery* query, const FileStart& start);
+
+/// `source` is the file source's own pad, again.
+[[nodiscard]] std::optional<Outline> ask_outline(GstPad* source);
+[[nodiscard]] bool asks_outline(GstQuery* query);
+void answer_outline(GstQuery* query, const Outline& outline);
+
+/// Whether a stage after the pad may leave out the start or the end of the stream.
+[[nodiscard]] bool ask_slicing(GstPad* src_pad);
+[[nodiscard]] bool asks_slicing(GstQuery* query);
 
 /// The number of the source's shard among those on this host; 0 if nobody knows.
 [[nodiscard]] unsigned ask_local_rank(GstPad* sink_pad);

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "plugins/stream/shard.hpp"
+#include "plugins/stream/frame_times.hpp"
 
 namespace cudachunk {
 
@@ -18,7 +18,6 @@ void StreamClock::set_format(const Format& format) {
 
 void StreamClock::note(GstEvent* event) {
   if (GST_EVENT_TYPE(event) == GST_EVENT_STREAM_START) origin_ = next_ = 0;
-  if (const auto shard = Shard::from_event(event)) origin_ = shard->first;
   if (GST_EVENT_TYPE(event) != GST_EVENT_SEGMENT) return;
   gst_event_copy_segment(event, &segment_);
   segment_is_new_ = true;
@@ -56,19 +55,29 @@ std::pair<guint64, guint64> StreamClock::offsets_of(GstBuffer* buffer, std::size
 }
 
 void StreamClock::remember(GstBuffer* buffer, std::uint64_t first, std::uint64_t count,
-                           std::uint64_t step) {
-  latest_ = {first, count, buffer->pts, buffer->duration};
-  if ((step - first % step) % step < count) starts_.push_back(latest_);
+                           kernels::Interval taken, std::uint64_t step) {
+  const auto add = [&](const Times& times, std::uint64_t length) {
+    latest_ = times;
+    if ((step - times.first % step) % step < length) starts_.push_back(times);
+  };
+  const auto frames = frame_times(buffer);
+  if (count == 1 || frames.size() != count) {
+    add({first, count, buffer->pts, buffer->duration, taken.first}, taken.size());
+    return;
+  }
+  const GstClockTime duration =
+      GST_BUFFER_DURATION_IS_VALID(buffer) ? buffer->duration / count : GST_CLOCK_TIME_NONE;
+  for (const GstClockTime time : frames.subspan(taken.first, taken.size()))
+    add({first++, 1, time, duration}, 1);
 }
 
 GstClockTime StreamClock::time_by(const Times& buffer, std::uint64_t item) const {
   if (!GST_CLOCK_TIME_IS_VALID(buffer.pts) || item < buffer.first) return GST_CLOCK_TIME_NONE;
-  if (is_audio_)
-    return buffer.pts + gst_util_uint64_scale_round(item - buffer.first, period_, rate_);
+  const std::uint64_t place = item - buffer.first + buffer.skipped;
+  if (is_audio_) return buffer.pts + gst_util_uint64_scale_round(place, period_, rate_);
   if (!GST_CLOCK_TIME_IS_VALID(buffer.duration))
-    return item < buffer.first + buffer.count ? buffer.pts : GST_CLOCK_TIME_NONE;
-  return buffer.pts +
-         gst_util_uint64_scale_round(item - buffer.first, buffer.duration, buffer.count);
+    return place < buffer.count ? buffer.pts : GST_CLOCK_TIME_NONE;
+  return buffer.pts + gst_util_uint64_scale_round(place, buffer.duration, buffer.count);
 }
 
 GstClockTime StreamClock::time_of(std::uint64_t item) {

@@ -4,6 +4,7 @@
 #include <deque>
 #include <vector>
 
+#include "kernels/operations/cadence.hpp"
 #include "plugins/format/format.hpp"
 
 namespace cudachunk {
@@ -17,13 +18,13 @@ class StreamClock {
   void set_format(const Format& format);
   /// Takes every serialised event.
   void note(GstEvent* event);
+  /// The number of the item from which the segment counts: a shard's first.
+  void set_origin(std::uint64_t item) noexcept { origin_ = item; }
   void note_flush() noexcept { sought_ = true; }
 
   /// The number in the stream of the first of a buffer's `count` items. It follows seeks and
   /// shards, so that a result does not depend on where playing began.
   [[nodiscard]] std::uint64_t advance(GstBuffer* buffer, std::size_t count);
-  /// That of the next item.
-  [[nodiscard]] std::uint64_t position() const noexcept { return origin_ + next_; }
 
   /// None unless the buffer has a time, in a segment of time.
   [[nodiscard]] GstClockTime stream_time(GstBuffer* buffer) const;
@@ -34,9 +35,10 @@ class StreamClock {
 
   // The rest counts items from the start of a run. Those asked for must not go back.
 
-  /// Remembers the times of a buffer with `count` items, from item `first` on. Outputs start at
-  /// every `step`th item.
-  void remember(GstBuffer* buffer, std::uint64_t first, std::uint64_t count, std::uint64_t step);
+  /// Remembers the times of a buffer with `count` items. The run has `taken` of them, from its
+  /// item `first` on. Outputs start at every `step`th item.
+  void remember(GstBuffer* buffer, std::uint64_t first, std::uint64_t count,
+                kernels::Interval taken, std::uint64_t step);
   void forget_run() { starts_.clear(); }
   /// The time of an item at which an output starts.
   [[nodiscard]] GstClockTime time_of(std::uint64_t item);
@@ -49,6 +51,7 @@ class StreamClock {
     std::uint64_t count = 1;
     GstClockTime pts = GST_CLOCK_TIME_NONE;
     GstClockTime duration = GST_CLOCK_TIME_NONE;
+    std::uint64_t skipped = 0;  // Items of the buffer before `first`.
   };
 
   [[nodiscard]] GstClockTime time_by(const Times& buffer, std::uint64_t item) const;
@@ -61,7 +64,7 @@ class StreamClock {
   GstSegment segment_{};
   bool segment_is_new_ = false;
   bool sought_ = false;
-  std::uint64_t origin_ = 0;  // Of the shard, from which the segment counts.
+  std::uint64_t origin_ = 0;
   std::uint64_t next_ = 0;
 
   std::deque<Times> starts_;  // The buffers in which outputs start that are still to come.

@@ -4,6 +4,5 @@
 namespace cudachunk::kernels::cuda {
 
 template int for_each(CUstream_st*, std::size_t, const Gathering&);
-template int for_each(CUstream_st*, std::size_t, const Holding&);
 
 }  // namespace cudachunk::kernels::cuda

@@ -1,23 +1,27 @@
 #include "kernels/operations/common/held_items.hpp"
 
-#include "kernels/operations/common/for_each.hpp"
-#include "kernels/operations/common/gathering.hpp"
+#include "kernels/operations/common/rearrange.hpp"
 
 namespace cudachunk::kernels {
 
-HeldItems::HeldItems(const std::shared_ptr<Device>& device, Stream& stream)
-    : sides_{Workspace{device}, Workspace{device}} {
-  load_jobs<Holding>(stream);
-}
-
-void HeldItems::keep(Stream& stream, const Window& window, std::size_t count) {
+void HeldItems::keep(Stream& stream, const Items& chunk, std::size_t count) {
+  const std::size_t bytes = chunk.channels * chunk.encoding.sample_bytes();
+  const std::size_t added = std::min(count, chunk.count);
+  const std::size_t staying = count - added;
+  const Items stay = before(chunk).held_items().slice(count_ - staying, staying);
+  const std::size_t dropped = (count_ - staying) * bytes;
   count_ = count;
   if (count == 0) return;
-  std::swap(sides_[0], sides_[1]);
-  const std::size_t samples = count * window.channels;
-  auto* to = sides_[0].reserve<std::uint8_t>(stream, samples * window.encoding.sample_bytes());
-  for_each(stream, samples, Holding{window, static_cast<std::int64_t>(window.count - count), to});
-  data_ = to;
+  if (staying != 0 && dropped + count * bytes <= room_) {
+    data_ = stay.data;
+    room_ -= dropped;
+  } else {
+    if (staying != 0) std::swap(sides_[0], sides_[1]);
+    data_ = sides_[0].reserve<std::uint8_t>(stream, count * bytes);
+    room_ = sides_[0].capacity();
+    copy_items(stream, stay, data_);
+  }
+  copy_items(stream, chunk.slice(chunk.count - added, added), data_ + staying * bytes);
 }
 
 }  // namespace cudachunk::kernels

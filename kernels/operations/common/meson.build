@@ -1,2 +1,10 @@
-kernel_sources += files('byte_order.cpp', 'held_items.cpp', 'workspace.cpp')
-cuda_sources += files('byte_swap.cu', 'gathering.cu')
+kernel_sources += files(
+  'axes.cpp',
+  'byte_order.cpp',
+  'held_items.cpp',
+  'packer.cpp',
+  'rearrange.cpp',
+  'walk.cpp',
+  'workspace.cpp',
+)
+cuda_sources += files('byte_swap.cu', 'gathering.cu', 'rearranging.cu')

@@ -20,13 +20,6 @@ std::byte* Workspace::reserve_bytes(Stream& stream, std::size_t bytes) {
   return block_->data();
 }
 
-const float* Workspace::fill(Stream& stream, std::span<const float> values) {
-  auto* to = reserve<float>(stream, values.size());
-  device_->copy_now(reinterpret_cast<std::byte*>(to), std::as_bytes(values).data(),
-                    values.size_bytes());
-  return to;
-}
-
 const float* Workspace::fill(Stream& stream, const npy::Array& array, int parts, float gain) try {
   check_fits(array, parts * sizeof(float), *device_);
   std::vector<float> values = array.finite_values();

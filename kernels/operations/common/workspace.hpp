@@ -20,8 +20,16 @@ class Workspace {
     return reinterpret_cast<T*>(reserve_bytes(stream, count * sizeof(T)));
   }
 
+  [[nodiscard]] std::size_t capacity() const noexcept { return block_ ? block_->capacity() : 0; }
+
   /// Holds the values. For set-up, as is the next: they wait.
-  [[nodiscard]] const float* fill(Stream& stream, std::span<const float> values);
+  template <class T>
+  [[nodiscard]] const T* fill(Stream& stream, const std::vector<T>& values) {
+    T* to = reserve<T>(stream, values.size());
+    const auto bytes = std::as_bytes(std::span{values});
+    device_->copy_now(reinterpret_cast<std::byte*>(to), bytes.data(), bytes.size());
+    return to;
+  }
   /// Holds finite coefficients, times `gain`, as floats of `parts` each.
   [[nodiscard]] const float* fill(Stream& stream, const npy::Array& array, int parts, float gain);
 

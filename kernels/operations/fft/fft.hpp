@@ -12,9 +12,15 @@ struct FftOptions {
   std::size_t hop;  ///< From one transform's start to the next, where they run along time.
   FftWindow window;
   bool inverse;  ///< Divided by the size, as NumPy's.
+  bool shift;    ///< fftshift of the output, or with `inverse`, ifftshift of the input.
 };
 
 /// An output item has the axes of an input item, and then the bins.
 [[nodiscard]] std::unique_ptr<Operation> make_fft(const FftOptions& options);
+
+/// Along axes of each item instead, as numpy.fft.fftn, or rfftn for real input. `size` only tells
+/// half a spectrum.
+[[nodiscard]] std::unique_ptr<Operation> make_fft(const FftOptions& options,
+                                                  std::vector<std::int64_t> axes);
 
 }  // namespace cudachunk::kernels

@@ -4,5 +4,6 @@
 namespace cudachunk::kernels::cuda {
 
 template int for_each(CUstream_st*, std::size_t, const Framing&);
+template int for_each(CUstream_st*, std::size_t, const Delivering&);
 
 }  // namespace cudachunk::kernels::cuda

@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "kernels/runtime/device.hpp"
+#include "kernels/sample_type.hpp"
 
 namespace cudachunk::kernels {
 
@@ -24,6 +25,9 @@ struct TransformShape {
   }
   [[nodiscard]] int parts_in() const { return kind == Kind::kFromReal ? 1 : 2; }
   [[nodiscard]] int parts_out() const { return kind == Kind::kToReal ? 1 : 2; }
+  [[nodiscard]] SampleType type_out() const {
+    return kind == Kind::kToReal ? SampleType::kFloat32 : SampleType::kComplex64;
+  }
 
   Kind kind = Kind::kForward;
   std::size_t size = 2;

@@ -21,6 +21,10 @@ struct KernelChunk {
   long long shape[kMostRank];  ///< Of one item, outermost first. Unused axes are 1.
   Strides in;
   Strides out;
+  long long history;  ///< The element's properties, as is the next.
+  long long lookahead;
+  long long before;  ///< Items that may be read before the first, and after the last.
+  long long after;
 };
 // NOLINTEND(modernize-avoid-c-arrays)
 

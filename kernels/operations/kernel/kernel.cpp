@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "kernels/operations/common/rearrange.hpp"
+#include "kernels/operations/common/workspace.hpp"
 #include "kernels/operations/kernel/chunk.hpp"
 #include "kernels/runtime/log.hpp"
 
@@ -17,14 +19,10 @@ KernelChunk::Strides dense_strides(const Shape& shape) {
   return strides;
 }
 
-KernelChunk dense_chunk(const Shape& shape, std::size_t items, std::uint64_t first) {
-  const KernelChunk::Strides strides = dense_strides(shape);
-  KernelChunk chunk{.samples = static_cast<long long>(items) * strides.item,
-                    .items = static_cast<long long>(items),
-                    .first = static_cast<long long>(first),
-                    .rank = static_cast<int>(shape.size()),
-                    .in = strides,
-                    .out = strides};
+KernelChunk with_shape(KernelChunk chunk, const Shape& shape) {
+  chunk.in = chunk.out = dense_strides(shape);
+  chunk.samples = chunk.items * chunk.in.item;
+  chunk.rank = static_cast<int>(shape.size());
   std::ranges::fill(chunk.shape, 1);
   std::ranges::copy(shape, std::begin(chunk.shape));
   return chunk;
@@ -63,8 +61,13 @@ class OwnKernel final : public Operation {
     CustomKernel& kernel = options_.kernel;
     kernel.in = type_of(input);
     kernel.out = options_.type.value_or(kernel.in);
-    return {.output = kernel.out == kernel.in ? input : input.with_type(kernel.out),
-            .keeps_buffers = true};
+    const Layout item = reaches() ? input.array_item() : input;
+    Plan plan{.output = kernel.out == kernel.in ? item : item.with_type(kernel.out),
+              .cadence = {.history = options_.history, .lookahead = options_.lookahead},
+              .keeps_buffers = !reaches()};
+    plan.output.planar = input.planar;
+    if (reaches()) plan.arrays = {item};
+    return plan;
   }
 
   void prepare(const Setup& setup) override {
@@ -79,32 +82,65 @@ class OwnKernel final : public Operation {
     if (!binary.warnings.empty()) warn_user(binary.warnings);
     setup.stream.finish();
     module_ = device.load(binary.image, binary.entries, options_.shared_bytes);
+    joined_ = Workspace{setup.device};
+  }
+
+  void enqueue(Stream& stream, const Chunk& chunk) override {
+    if (chunk.out.count == 0) return;
+    params_ = options_.params();
+    if (params_.empty()) params_.push_back(0);  // An empty structure still has a byte.
+    KernelChunk place{.items = static_cast<long long>(chunk.out.count),
+                      .first = static_cast<long long>(chunk.first) + chunk.start,
+                      .history = static_cast<long long>(options_.history),
+                      .lookahead = options_.lookahead};
+    if (!reaches()) {
+      launch_planes(stream, chunk.in, chunk.out, place);
+      return;
+    }
+    place.before = std::min(place.history, static_cast<long long>(chunk.earlier) + chunk.start);
+    place.after = std::min(place.lookahead,
+                           static_cast<long long>(chunk.in.count) - chunk.start - place.items);
+    const Items all = joined(stream, chunk.in, chunk.start - place.before,
+                             place.before + place.items + place.after);
+    launch_planes(stream, all.slice(place.before, place.items), chunk.out, place);
+  }
+
+ private:
+  [[nodiscard]] bool reaches() const { return options_.history != 0 || options_.lookahead != 0; }
+
+  // The window's items from `first` on, side by side.
+  [[nodiscard]] Items joined(Stream& stream, const Window& window, std::int64_t first,
+                             std::size_t count) {
+    if (first >= 0) return window.slice(first, count);
+    const std::size_t held = std::min<std::size_t>(-first, count);
+    Items all = window;
+    all.data = joined_.reserve<std::uint8_t>(stream, count * window.item_stride);
+    copy_items(stream, window.held_items().slice(window.held_count + first, held), all.data);
+    copy_items(stream, window.slice(0, count - held), all.at(held, 0));
+    return all;
   }
 
   // One launch for each plane of video, else one.
-  void enqueue(Stream& stream, const Chunk& chunk) override {
-    params_ = options_.params();
-    if (params_.empty()) params_.push_back(0);  // An empty structure still has a byte.
-    const Layout& layout = *chunk.in.layout;
+  void launch_planes(Stream& stream, const Items& in, const Items& out, const KernelChunk& place) {
+    const Layout& layout = *in.layout;
     if (layout.planes.empty()) {
-      KernelChunk told = dense_chunk(layout.shape, chunk.in.count, chunk.first);
+      KernelChunk told = with_shape(place, layout.shape);
       const KernelChunk::Strides planar{.item = 1, .axis = {told.items}};
       if (layout.planar) told.in = planar;
-      if (chunk.out.layout->planar) told.out = planar;
-      launch(stream, chunk.in.data, chunk.out.data, told);
+      if (out.layout->planar) told.out = planar;
+      launch(stream, in.data, out.data, told);
     }
     std::size_t before = 0;
     for (int index = 0; const Layout& plane : layout.planes) {
-      KernelChunk told = dense_chunk(plane.shape, 1, chunk.first);
+      KernelChunk told = with_shape(place, plane.shape);
       told.plane = index++;
-      const std::uint8_t* from = place_plane(chunk.in, told.plane, before, told.in);
-      std::uint8_t* to = place_plane(chunk.out, told.plane, before, told.out);
+      const std::uint8_t* from = place_plane(in, told.plane, before, told.in);
+      std::uint8_t* to = place_plane(out, told.plane, before, told.out);
       launch(stream, from, to, told);
       before += plane.samples();
     }
   }
 
- private:
   void launch(Stream& stream, const void* in, void* out, KernelChunk told) {
     constexpr long long kMostBlocks = 0x7fffffff;
     const int threads = options_.threads_per_block;
@@ -127,6 +163,7 @@ class OwnKernel final : public Operation {
   KernelOptions options_;
   std::vector<double> params_;
   std::unique_ptr<Module> module_;
+  Workspace joined_;
 };
 
 }  // namespace

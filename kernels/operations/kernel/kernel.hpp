@@ -15,6 +15,8 @@ struct KernelOptions {
   std::optional<std::array<unsigned, 3>> blocks;  ///< Empty for a thread for each sample.
   int threads_per_block;
   int shared_bytes;
+  std::uint64_t history;  ///< Items that the kernel reads before its chunk, and after.
+  std::int64_t lookahead;
 };
 
 /// Runs a kernel from the user's own CUDA file.

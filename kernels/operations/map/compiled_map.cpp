@@ -4,6 +4,7 @@
 #include <ranges>
 
 #include "kernels/expression/translate.hpp"
+#include "kernels/operations/cadence.hpp"
 #include "kernels/operations/common/workspace.hpp"
 #include "kernels/operations/map/interpreter.hpp"
 #include "kernels/operations/map/source.hpp"
@@ -16,8 +17,6 @@ static_assert(expression::kMostUniforms <= kUniformSlots);
 
 constexpr std::size_t kMostBlocks = 0x7fffffff;
 constexpr std::size_t kMostRowBlocks = 0xffff;
-
-std::size_t parts_of(std::size_t whole, std::size_t part) { return (whole + part - 1) / part; }
 
 template <class T>
 BlockPtr upload(const std::vector<T>& values, const std::shared_ptr<Device>& device) {
@@ -42,6 +41,7 @@ CompiledMap::CompiledMap(MapPlan plan, std::vector<BlockPtr> arrays, Device& dev
     : plan_{std::move(plan)}, tiling_{Tiling::of(plan_)}, arrays_{std::move(arrays)} {
   std::ranges::transform(arrays_, std::begin(arguments_.arrays),
                          [](const BlockPtr& block) { return block ? block->data() : nullptr; });
+  if (plan_.stencil) stencil_tiling_ = StencilTiling::of(plan_.program, *plan_.stencil);
   if (device.backend() == Backend::kCuda) {
     const jit::Binary binary = compile(map_source(plan_, device.identity().architecture));
     // Unlike a user's kernel, it has no variables that the next pipeline could find changed.
@@ -69,6 +69,22 @@ void CompiledMap::launch(Stream& stream, const Region& region) {
       {.cuda = [&](CUstream_st* handle) { return launch_cuda(handle, region); },
        .host = [this, region,
                 uniform = uniform_] { interpret(plan_, region, arguments_.arrays, *uniform); }});
+}
+
+void CompiledMap::launch(Stream& stream, const Neighbourhood& items) {
+  if (items.count == 0 || !plan_.stencil) return;
+  const auto blocks =
+      static_cast<unsigned>(parts_of(stencil_tiling_.threads_for(items.count), kMapThreads));
+  arguments_.neighbourhood = items;
+  void* argument = &arguments_;
+  stream.launch({.cuda =
+                     [&](CUstream_st* handle) {
+                       return module_->launch(handle, 0, {{blocks, 1, 1}, kMapThreads}, &argument);
+                     },
+                 .host =
+                     [this, &stencil = *plan_.stencil, items, uniform = uniform_] {
+                       interpret(plan_, stencil, items, arguments_.arrays, *uniform);
+                     }});
 }
 
 bool CompiledMap::is_aligned(const Region& region, std::size_t lanes) const {

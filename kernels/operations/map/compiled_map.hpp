@@ -27,6 +27,8 @@ class CompiledMap : Immovable {
   void set_params(std::span<const double> params);
 
   void launch(Stream& stream, const Region& region);
+  /// Instead, if the plan has a Stencil.
+  void launch(Stream& stream, const Neighbourhood& items);
 
  private:
   [[nodiscard]] bool is_aligned(const Region& region, std::size_t lanes) const;
@@ -34,6 +36,7 @@ class CompiledMap : Immovable {
 
   MapPlan plan_;
   std::optional<Tiling> tiling_;
+  StencilTiling stencil_tiling_;
   std::vector<BlockPtr> arrays_;
   std::shared_ptr<Module> module_;
   std::shared_ptr<const std::vector<double>> uniform_;  // Host launches in flight keep theirs.

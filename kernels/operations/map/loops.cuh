@@ -26,7 +26,7 @@ __device__ __forceinline__ void map_sample(const MapArguments& arguments,
     }
   }
   typename Map::Result result[2] = {};
-  Map::compute(arguments, samples, table.values,
+  Map::compute(arguments, samples, table.values, nullptr,
                static_cast<double>(arguments.region.origin + number), channel, result);
   constexpr Encoding kOutput = Map::output();
   encode(Map::output(), out, result[0]);

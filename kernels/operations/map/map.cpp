@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "kernels/expression/fractions.hpp"
+#include "kernels/operations/common/axes.hpp"
 #include "kernels/operations/map/regions.hpp"
 #include "kernels/runtime/log.hpp"
 
@@ -35,6 +36,22 @@ bool is_whole(const npy::Array& array) {
                    (item.shape.empty() ? ". Set dims on cudaupload." : ".")};
 }
 
+// NumPy's rule, for the items of the inputs so far and those of the input `name`.
+Shape broadcast_shape(Shape all, const Shape& own, const std::string& name) {
+  const Shape before = all;
+  if (own.size() > all.size()) all.insert(all.begin(), own.size() - all.size(), 1);
+  for (auto extent = all.end() - std::ssize(own); const std::size_t other : own) {
+    if (*extent != 1 && other != 1 && *extent != other) {
+      throw InputError{"The inputs do not line up: the items of " + name + " have the shape " +
+                       to_string(own) + ", which does not broadcast with " + to_string(before) +
+                       ". Items need one shape, or shapes that NumPy would broadcast."};
+    }
+    *extent = std::max(*extent, other);
+    ++extent;
+  }
+  return all;
+}
+
 }  // namespace
 
 Map::Map(MapOptions options) : options_{std::move(options)}, uploaded_(options_.arrays.size()) {
@@ -46,21 +63,77 @@ Map::Map(MapOptions options) : options_{std::move(options)}, uploaded_(options_.
 }
 
 Plan Map::plan(const Layout& input) {
-  const bool is_video = input.media == Media::kVideo;
   plan_.inputs = {input.encoding};
-  for (const Layout& other : others_) plan_.inputs.push_back(other.encoding);
+  for (const OtherInput& other : others_) plan_.inputs.push_back(other.layout.encoding);
+  plan_.stencil.reset();
+  // The frames of two batches pair sample by sample, however many each has.
+  const auto broadcasts = [&](const OtherInput& other) {
+    return other.pairs_by_item && !(input.batched && other.layout.batched &&
+                                    input.array_item().shape == other.layout.array_item().shape);
+  };
+  if (uses_axes(options_.tree) || std::ranges::any_of(others_, broadcasts))
+    return plan_stencil(input);
+
+  const auto type = plan_program(input);
+  plan_.contiguous =
+      input.media != Media::kVideo && !input.planar &&
+      std::ranges::none_of(others_, [](const OtherInput& other) { return other.layout.planar; });
+  return {.output = type ? input.with_type(*type) : input, .keeps_buffers = true, .in_place = true};
+}
+
+Plan Map::plan_stencil(const Layout& input) {
+  const Layout first = array_of(input);
+  std::vector<Layout> arrays{first};
+  for (const auto& [layout, pairs_by_item] : others_) {
+    Layout in_first_items{.encoding = layout.encoding, .shape = first.shape};
+    arrays.push_back(pairs_by_item ? array_of(layout) : in_first_items.packed());
+  }
+  Stencil& stencil = plan_.stencil.emplace(Stencil{.shape = first.shape, .edge = options_.edge});
+  for (std::size_t n = 0; n < arrays.size(); ++n) {
+    stencil.inputs.push_back(arrays[n].shape);
+    stencil.shape = broadcast_shape(stencil.shape, arrays[n].shape, options_.inputs.at(n));
+    scope_.inputs.at(n).axes = arrays[n].shape.size() + 1;
+  }
+  scope_.axes = stencil.shape.size() + 1;
+
+  // Audio may gain channels, but video that grows is no longer a picture.
+  Layout item = first;
+  if (stencil.shape != first.shape) {
+    item = {.shape = stencil.shape,
+            .media = first.media == Media::kAudio ? Media::kAudio : Media::kTensor,
+            .name = "item"};
+  }
+  for (const Layout& plane : item.planes)
+    std::ranges::copy(plane.components, std::back_inserter(stencil.components));
+  if (item.planes.size() > 1) stencil.component_stride = item.planes.front().samples();
+  const auto type = plan_program(item);
+  stencil.find_taps(plan_.program);
+
+  Layout output = Layout::dense(type.value_or(first.type.value_or(SampleType::kFloat32)),
+                                item.shape, item.media);
+  const bool keeps_media =
+      item.media == Media::kVideo || (item.media == Media::kAudio && item.shape.size() <= 1);
+  if (!type && keeps_media) output.encoding = first.encoding;
+  output.planar = input.planar;
+  const auto [least, most] = std::ranges::minmax(stencil.taps, {}, &Stencil::Tap::time);
+  return {.output = output,
+          .cadence = cadence_of_reach(least.time, most.time, options_.edge),
+          .arrays = std::move(arrays)};
+}
+
+// For outputs with the places of `item`. Returns their type, unless it is the input's.
+std::optional<SampleType> Map::plan_program(const Layout& item) {
   for (std::size_t n = 0; n < plan_.inputs.size(); ++n)
     scope_.inputs.at(n).complex = plan_.inputs[n].parts == 2;
   scope_.wide = std::ranges::any_of(plan_.inputs, needs_float64);
   plan_.program = translate(options_.tree, scope_);
   const auto type = output_type();
-  plan_.arrays = broadcasts_to(input);
-  plan_.item = input.samples();
-  plan_.channels = is_video || input.shape.empty() ? 1 : input.shape.back();
-  plan_.contiguous = !is_video && !input.planar && std::ranges::none_of(others_, &Layout::planar);
+  plan_.arrays = broadcasts_to(item);
+  plan_.item = item.samples();
+  plan_.channels = item.media == Media::kVideo || item.shape.empty() ? 1 : item.shape.back();
   log_info(scope_.wide ? "Computing in float64, because float32 cannot hold every input"
                        : "Computing in float32, which holds every input");
-  return {.output = type ? input.with_type(*type) : input, .keeps_buffers = true, .in_place = true};
+  return type;
 }
 
 // Empty for the input's.
@@ -92,6 +165,7 @@ void Map::prepare(const Setup& setup) {
   setup.stream.finish();
   compiled_.reset();
   plan_.output = setup.output.encoding;
+  if (plan_.stencil) plan_.stencil->carry = alpha_factor(setup.input, setup.output);
   const bool wide = plan_.program.wide();
   std::vector<BlockPtr> blocks;
   for (Uploaded& copy : uploaded_) {
@@ -128,7 +202,18 @@ void Map::enqueue(Stream& stream, const Chunk& chunk) {
       !std::ranges::equal(std::as_bytes(std::span{now}), std::as_bytes(std::span{params_}))) {
     compiled_->set_params(params_ = now);
   }
-  for (const Region& region : regions_of(chunk)) compiled_->launch(stream, region);
+  if (!plan_.stencil) {
+    for (const Region& region : regions_of(chunk)) compiled_->launch(stream, region);
+    return;
+  }
+  Neighbourhood items{.in = {run_items_of(chunk.in, chunk.earlier)},
+                      .out = chunk.out.data,
+                      .start = chunk.start,
+                      .count = static_cast<std::int64_t>(chunk.out.count),
+                      .first = chunk.first + chunk.start};
+  std::ranges::transform(chunk.other_windows, std::begin(items.in) + 1,
+                         [&](const Window& other) { return run_items_of(other, chunk.earlier); });
+  compiled_->launch(stream, items);
 }
 
 }  // namespace cudachunk::kernels

@@ -21,6 +21,14 @@ struct MapOptions {
   LiveParams params;
   /// Of the output. Empty for the first input's, or what a complex or a real result needs.
   std::optional<SampleType> type;
+  Edge edge = Edge::kConstant;
+};
+
+/// An input after the first.
+struct OtherInput {
+  Layout layout;
+  /// Each of its items goes with one of the first input's. Otherwise their samples pair in order.
+  bool pairs_by_item;
 };
 
 /// An expression of the samples of one or several inputs. The first gives the output's format.
@@ -29,8 +37,8 @@ class Map final : public Operation {
   /// @throws UserError for what is wrong whatever the inputs are.
   explicit Map(MapOptions options);
 
-  /// The inputs after the first, for the next plan. Their samples must pair with the first's.
-  void set_other_inputs(std::vector<Layout> others) { others_ = std::move(others); }
+  /// The inputs after the first, for the next plan.
+  void set_other_inputs(std::vector<OtherInput> others) { others_ = std::move(others); }
 
   Plan plan(const Layout& input) override;
   void prepare(const Setup& setup) override;
@@ -43,13 +51,15 @@ class Map final : public Operation {
     bool wide = false;
   };
 
+  [[nodiscard]] Plan plan_stencil(const Layout& input);
+  [[nodiscard]] std::optional<SampleType> plan_program(const Layout& item);
   [[nodiscard]] std::optional<SampleType> output_type() const;
   [[nodiscard]] std::vector<Broadcast> broadcasts_to(const Layout& item) const;
   void warn_of_rounding(const Layout& output);
 
   MapOptions options_;
   expression::Scope scope_;
-  std::vector<Layout> others_;
+  std::vector<OtherInput> others_;
   MapPlan plan_{expression::Program{false}};
   std::vector<Uploaded> uploaded_;
   std::vector<double> params_;  // Those that `compiled_` has.

@@ -4,6 +4,8 @@
 #include <bit>
 #include <numeric>
 
+#include "kernels/operations/cadence.hpp"
+
 namespace cudachunk::kernels {
 namespace {
 
@@ -45,14 +47,56 @@ std::optional<Broadcast> Broadcast::between(const Shape& array, const Shape& ite
   return broadcast;
 }
 
+void Stencil::find_taps(const expression::Program& program) {
+  taps.clear();
+  for (std::size_t input = 0; input < inputs.size(); ++input)
+    taps.push_back({input, 0, std::vector<std::int64_t>(shape.size())});
+  for (const auto& [input, offsets] : program.neighbours) {
+    Tap tap{input, offsets.front(), {offsets.begin() + 1, offsets.end()}};
+    tap.offsets.insert(tap.offsets.begin(), shape.size() - tap.offsets.size(), 0);
+    taps.push_back(std::move(tap));
+  }
+}
+
+Shape Stencil::shape_of(std::size_t input) const {
+  Shape full = inputs[input];
+  full.insert(full.begin(), shape.size() - full.size(), 1);
+  return full;
+}
+
+StencilTiling StencilTiling::of(const expression::Program& program, const Stencil& stencil) {
+  constexpr std::size_t kWarp = 32;
+  constexpr std::size_t kMostValues = 64;  // That a thread keeps in registers.
+  const Shape& shape = stencil.shape;
+  StencilTiling tiling{.times = 8, .item_threads = product_of(shape)};
+  if (tiling.item_threads < kWarp) tiling.spacing = kMapThreads;
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    if (shape[axis] > 1 && product_of(std::span{shape}.subspan(axis + 1)) >= kWarp)
+      tiling.row_axis = static_cast<int>(axis);
+  }
+  if (tiling.row_axis < 0) return tiling;
+  const std::size_t extent = shape[tiling.row_axis];
+  tiling.rows = std::bit_floor(std::clamp<std::size_t>(
+      std::min({extent, kMostUnrolled / (size_of(program) + 1), kMostValues / stencil.taps.size()}),
+      1, 8));
+  if (const char* r = getenv("TUNE_ROWS")) tiling.rows = atoi(r);
+  if (const char* r = getenv("TUNE_TIMES")) tiling.times = atoi(r);
+  tiling.item_threads = tiling.item_threads / extent * parts_of(extent, tiling.rows);
+  return tiling;
+}
+
+std::size_t StencilTiling::threads_for(std::size_t items) const {
+  return parts_of(items, times * spacing) * spacing * item_threads;
+}
+
 std::size_t cycle_of(const MapPlan& plan) {
-  if (plan.program.uses(Op::kArray)) return plan.item;
+  if (plan.stencil || plan.program.uses(Op::kArray)) return plan.item;
   return plan.program.uses(Op::kChannel) ? plan.channels : 1;
 }
 
 std::optional<Tiling> Tiling::of(const MapPlan& plan) {
   std::size_t widest = plan.output.sample_bytes();
-  bool packs = plan.contiguous && std::has_single_bit(widest);
+  bool packs = !plan.stencil && plan.contiguous && std::has_single_bit(widest);
   for (const Encoding& input : plan.inputs) {
     widest = std::max(widest, input.sample_bytes());
     packs = packs && std::has_single_bit(input.sample_bytes());

@@ -26,6 +26,46 @@ struct Broadcast {
   int parts = 1;  ///< 2 for a complex array.
 };
 
+/// For a map that needs its stream's axes: one with neighbours, index(), or inputs that broadcast.
+struct Stencil {
+  /// A sample that the program reads.
+  struct Tap {
+    std::size_t input;
+    std::int64_t time;
+    std::vector<std::int64_t> offsets;  ///< Along each axis of `shape`.
+  };
+
+  /// Gives an offset of 0 to each input, and then the program's neighbours theirs.
+  void find_taps(const expression::Program& program);
+  /// Of the input's item, with leading axes of 1 where it has fewer than `shape`.
+  [[nodiscard]] Shape shape_of(std::size_t input) const;
+  /// `ch`, for a place in an item.
+  [[nodiscard]] int component(std::size_t place) const {
+    return components[place / component_stride % components.size()];
+  }
+
+  Shape shape;  ///< Of an output item.
+  std::vector<Shape> inputs;
+  Edge edge = Edge::kConstant;
+  std::vector<Tap> taps;
+  std::vector<int> components;  ///< Of video, as in Layout.
+  std::size_t component_stride = 1;
+  double carry = 1;  ///< As in Region, for alpha and padding.
+};
+
+/// How the kernel of a Stencil shares the outputs among its threads. stencil.cuh explains it.
+struct StencilTiling {
+  [[nodiscard]] static StencilTiling of(const expression::Program& program, const Stencil& stencil);
+
+  [[nodiscard]] std::size_t threads_for(std::size_t items) const;
+
+  int row_axis = -1;
+  std::size_t rows = 1;
+  std::size_t times = 1;
+  std::size_t spacing = 1;
+  std::size_t item_threads = 1;
+};
+
 struct MapPlan {
   expression::Program program;
   std::vector<Encoding> inputs;
@@ -34,6 +74,7 @@ struct MapPlan {
   std::size_t item = 1;      ///< In samples.
   std::size_t channels = 1;  ///< A divisor of `item`.
   bool contiguous = true;    ///< The regions are single rows without gaps.
+  std::optional<Stencil> stencil;
 };
 
 /// How the faster kernel walks such a row. loops.cuh explains it.

@@ -1,7 +1,7 @@
 // What one launch of a map works on. Generated kernels include this too.
 #pragma once
 
-#include "kernels/encoding.hpp"
+#include "kernels/operations/edge.hpp"
 
 namespace cudachunk::kernels {
 
@@ -43,8 +43,18 @@ struct Region {
   double carry = 0;
 };
 
+/// What a map with a Stencil works on instead: whole packed items.
+struct Neighbourhood {
+  RunItems in[kMostInputs];
+  std::uint8_t* out;
+  std::int64_t start;   ///< The item of the inputs that the first output stands for.
+  std::int64_t count;   ///< Of the outputs.
+  std::uint64_t first;  ///< The number of the first of them in the stream.
+};
+
 struct MapArguments {
   Region region;
+  Neighbourhood neighbourhood;
   const void* arrays[kMostArrays];
   std::uint64_t uniforms[kUniformSlots];  ///< The bits of a float or a double.
 };

@@ -40,13 +40,6 @@ Region channel_region(Inputs inputs, const Stretch& output) {
   return region;
 }
 
-// In video, opaque stays opaque at another depth. A tensor gets the number as it is.
-double alpha_factor(const Items& input, const Items& output) {
-  if (output.layout->media != Media::kVideo) return 1;
-  const auto opaque = [](const Items& items) { return (1 << items.encoding.bits) - 1.0; };
-  return opaque(output) / opaque(input);
-}
-
 // A region for each place in a plane's groups.
 void add_frame_regions(Inputs inputs, const Stretch& output, std::vector<Region>& regions) {
   std::size_t first = 0;
@@ -70,8 +63,8 @@ void add_frame_regions(Inputs inputs, const Stretch& output, std::vector<Region>
       region.row_advance = columns * group;
       region.column_advance = group;
       region.channel = plane.components[slot];
-      if (region.channel == Layout::kPadding || region.channel == Layout::kAlpha)
-        region.carry = alpha_factor(inputs.front().items, output.items);
+      if (!Layout::is_colour(region.channel))
+        region.carry = alpha_factor(*inputs.front().items.layout, *output.items.layout);
     }
     first += plane.samples();
     ++index;
@@ -79,6 +72,12 @@ void add_frame_regions(Inputs inputs, const Stretch& output, std::vector<Region>
 }
 
 }  // namespace
+
+double alpha_factor(const Layout& input, const Layout& output) {
+  if (output.media != Media::kVideo) return 1;
+  const auto opaque = [](const Layout& frame) { return (1 << frame.encoding.bits) - 1.0; };
+  return opaque(output) / opaque(input);
+}
 
 // A region ends wherever any input passes from one stretch to its next.
 std::vector<Region> regions_of(const Chunk& chunk) {

@@ -1,5 +1,6 @@
 #include "kernels/operations/map/source.hpp"
 
+#include <algorithm>
 #include <bit>
 #include <locale>
 #include <set>
@@ -52,7 +53,7 @@ void write_look_up(std::ostream& out, const MapPlan& plan) {
   out << "}\n";
 }
 
-void write_value(std::ostream& out, const Instruction& instruction) {
+void write_value(std::ostream& out, const Instruction& instruction, std::size_t inputs) {
   const auto [a, b, c] = instruction.operands;
   if (is_operation(instruction.op)) {
     out << "op" << static_cast<int>(instruction.op) << '<' << type_of(instruction.wide) << ">(v"
@@ -60,12 +61,17 @@ void write_value(std::ostream& out, const Instruction& instruction) {
   } else if (instruction.op == Op::kInput || instruction.op == Op::kArray) {
     out << (instruction.op == Op::kInput ? "samples[" : "table[")
         << 2 * instruction.source + instruction.part << ']';
+  } else if (instruction.op == Op::kNeighbour) {
+    out << "samples[" << 2 * (inputs + instruction.source) + instruction.part << ']';
+  } else if (instruction.op == Op::kPlace) {
+    out << "places[" << instruction.source << ']';
   } else {
     out << (instruction.op == Op::kIndex ? "i" : "ch");
   }
 }
 
-void write_compute(std::ostream& out, const Program& program) {
+void write_compute(std::ostream& out, const MapPlan& plan) {
+  const Program& program = plan.program;
   const auto& code = program.code();
   std::size_t params = 0;
   for (const Instruction& instruction : code) {
@@ -78,7 +84,8 @@ void write_compute(std::ostream& out, const Program& program) {
 
   out << "__device__ __forceinline__ static void compute(const MapArguments& arguments, const "
          "Work* "
-         "samples, const Work* table, double i, double ch, Result* result) {\n";
+         "samples, const Work* table, const double* places, double i, double ch, Result* result) "
+         "{\n";
   for (std::size_t slot = 0; const Register at : program.uniforms()) {
     declare(at) << "load<" << type_of(code[at].wide) << ">(&arguments.uniforms[" << slot++
                 << "]);\n";
@@ -89,7 +96,7 @@ void write_compute(std::ostream& out, const Program& program) {
       declare(at) << "__longlong_as_double(" << std::bit_cast<std::uint64_t>(constants[at])
                   << "ULL);\n";
     } else if (code[at].level > Level::kParams) {
-      write_value(declare(at), code[at]);
+      write_value(declare(at), code[at], plan.inputs.size());
       out << ";\n";
     }
   }
@@ -123,6 +130,59 @@ void write_shape(std::ostream& out, const MapPlan& plan, const std::optional<Til
   out << "; }\n";
 }
 
+// A constant function that gives the nth of the numbers.
+template <class Numbers>
+void write_table(std::ostream& out, const char* type, const char* name, const Numbers& numbers) {
+  out << "__device__ static constexpr " << type << ' ' << name << "(int n) { return ";
+  for (int n = 0; const auto number : numbers) out << "n == " << n++ << " ? " << number << " : ";
+  out << "1; }\n";
+}
+
+void write_components(std::ostream& out, const Stencil& stencil) {
+  out << "static constexpr float kCarry = " << std::hexfloat << static_cast<float>(stencil.carry)
+      << ";\n";
+  write_table(out, "int", "component", stencil.components);
+  out << "__device__ static int channel(Place at) { return ";
+  if (stencil.components.empty()) {
+    out << "at % kChannels; }\n__device__ static bool is_carried(Place) { return false; }\n";
+    return;
+  }
+  out << "component(at / " << stencil.component_stride << " % " << stencil.components.size()
+      << "); }\n__device__ static bool is_carried(Place at) { return channel(at) == "
+      << Layout::kAlpha << " || channel(at) == " << Layout::kPadding << "; }\n";
+}
+
+void write_stencil(std::ostream& out, const MapPlan& plan, const Stencil& stencil) {
+  const StencilTiling tiling = StencilTiling::of(plan.program, stencil);
+  out << "using SignedPlace = " << (plan.item < std::size_t{1} << 30 ? "int" : "std::int64_t")
+      << ";\nstatic constexpr Edge kEdge = Edge(" << static_cast<int>(stencil.edge)
+      << ");\nstatic constexpr int kAxes = " << stencil.shape.size()
+      << ", kTaps = " << stencil.taps.size() << ", kRowAxis = " << tiling.row_axis
+      << ", kRows = " << tiling.rows << ", kTimes = " << tiling.times
+      << ", kSpacing = " << tiling.spacing
+      << ";\nstatic constexpr std::size_t kItemThreads = " << tiling.item_threads << ";\n";
+  Shape extents;
+  Shape samples;
+  for (std::size_t input = 0; input < stencil.inputs.size(); ++input) {
+    std::ranges::copy(stencil.shape_of(input), std::back_inserter(extents));
+    samples.push_back(product_of(stencil.inputs[input]));
+  }
+  write_table(out, "Place", "extent", stencil.shape);
+  write_table(out, "Place", "samples_of", samples);
+  write_table(out, "Place", "extents", extents);
+  out << "__device__ static constexpr Place extent_of(int input, int axis) { return extents(input "
+         "* kAxes + axis); }\n";
+  write_components(out, stencil);
+  out << "template <class At> __device__ __forceinline__ static void read_taps(const "
+         "Neighbourhood& items, At& cursor) {\n";
+  for (int number = 0; const auto& [input, time, offsets] : stencil.taps) {
+    out << "  cursor.template read<" << number++ << ", " << input << ", " << time;
+    for (const std::int64_t offset : offsets) out << ", " << offset;
+    out << ">(items);\n";
+  }
+  out << "}\n";
+}
+
 }  // namespace
 
 jit::Source map_source(const MapPlan& plan, int architecture) {
@@ -134,10 +194,11 @@ jit::Source map_source(const MapPlan& plan, int architecture) {
   out << "struct Map {\n";
   write_shape(out, plan, tiling);
   write_look_up(out, plan);
-  write_compute(out, plan.program);
+  write_compute(out, plan);
+  if (plan.stencil) write_stencil(out, plan, *plan.stencil);
   out << "};\n";
 
-  std::vector<std::string> entries{"strided"};
+  std::vector<std::string> entries{plan.stencil ? "stencil" : "strided"};
   if (tiling) entries.emplace_back("vectors");
   for (const std::string& entry : entries) {
     out << "__global__ void __launch_bounds__(kMapThreads) " << entry
@@ -145,7 +206,7 @@ jit::Source map_source(const MapPlan& plan, int architecture) {
         << "<Map>(arguments); }\n";
   }
   return {.file = {"expression.cu", out.str()},
-          .prelude = "#include \"kernels/operations/map/loops.cuh\"\n",
+          .prelude = "#include \"kernels/operations/map/stencil.cuh\"\n",
           .entries = entries,
           .options = {"--fmad=false"},  // The host does not fuse either.
           .architecture = architecture};

@@ -6,7 +6,8 @@
 namespace cudachunk::kernels {
 
 /// The plan as CUDA. It is made of numbers and our own words alone: nothing of the user's text is
-/// left in a plan. The first entry takes any region; a second exists if the plan has a Tiling.
+/// left in a plan. The first entry takes any region, or for a Stencil a neighbourhood. A second
+/// exists if the plan has a Tiling.
 [[nodiscard]] jit::Source map_source(const MapPlan& plan, int architecture);
 
 }  // namespace cudachunk::kernels

@@ -1,154 +1,113 @@
-// Reducing groups of items in an order that no cut of the input changes.
+// Reducing groups of terms in an order that no cut of the input changes.
 //
-// Item j of a group goes to lane j % lanes. Each lane takes its items in order, and a fixed tree
-// then folds the lanes. The totals lie as [group][lane][column]. Each is a double, or an Exact for
-// the sums and extremes of integers.
+// Row j of a group goes to lane j % lanes. Each lane takes its rows in order, and a fixed tree then
+// folds the lanes.
 #pragma once
 
-#include <atomic>
-#include <limits>
-#include <type_traits>
-
-#include "kernels/operations/items.hpp"
+#include "kernels/operations/reduce/terms.hpp"
+#include "kernels/operations/reduce/totals.hpp"
 
 namespace cudachunk::kernels {
 
-enum class Reduction : std::uint8_t { kSum, kMean, kMin, kMax, kRms };
-
-/// It holds the sum of any number of 64-bit integers that a run can have.
-__extension__ using Exact = __int128;
-
+/// How totals lie in memory, and how threads take them: in the order of the input's samples.
 struct Lanes {
-  template <class Total>
-  [[nodiscard]] CUDACHUNK_SHARED Total identity() const {
-    auto beyond = static_cast<Total>(Exact{1} << 64);
-    if constexpr (std::is_same_v<Total, double>) beyond = std::numeric_limits<double>::infinity();
-    if (reduction == Reduction::kMin) return beyond;
-    return reduction == Reduction::kMax ? -beyond : 0;
+  struct Place {
+    std::size_t group;
+    std::size_t lane;
+    std::size_t column;
+  };
+
+  /// For threads that take only the first `1 << bits` lanes.
+  [[nodiscard]] CUDACHUNK_SHARED Place place_of(std::size_t index, int bits) const {
+    const std::size_t mask = (std::size_t{1} << bits) - 1;
+    const auto [rest, column] = columns.divide(lanes_last ? index >> bits : index);
+    if (lanes_last) return {rest, index & mask, column};
+    return {rest >> bits, rest & mask, column};
   }
 
-  /// As in NumPy, NaN wins.
-  template <class Total>
-  [[nodiscard]] CUDACHUNK_SHARED Total combine(Total total, Total x) const {
-    bool is_nan = false;
-    if constexpr (std::is_same_v<Total, double>) is_nan = std::isnan(x);
-    if (reduction == Reduction::kMin) return x < total || is_nan ? x : total;
-    if (reduction == Reduction::kMax) return x > total || is_nan ? x : total;
-    return total + x;
+  [[nodiscard]] CUDACHUNK_SHARED std::size_t slot_of(Place place) const {
+    const std::size_t width = columns.value();
+    if (lanes_last) return ((place.group * width + place.column) << lane_bits) + place.lane;
+    return ((place.group << lane_bits) + place.lane) * width + place.column;
+  }
+
+  [[nodiscard]] CUDACHUNK_SHARED std::size_t output_of(Place place) const {
+    return place.group * columns.value() + place.column;
   }
 
   Reduction reduction = Reduction::kSum;
-  std::uint64_t group = 1;  ///< Items in one.
-  std::size_t lanes = 1;    ///< A power of two.
-  std::size_t columns = 1;  ///< Numbers in one output item.
+  Divisor columns;
+  int lane_bits = 0;
+  bool lanes_last = false;
+  Results results;
 };
 
-/// One index is one total of the groups that the chunk touches.
+/// One index is one total of the groups that the chunk touches. With a single lane, whole groups
+/// go straight to the results, and only the last has totals.
 template <class Total>
 struct Accumulation : Lanes {
   CUDACHUNK_SHARED void operator()(std::size_t index) const {
-    const std::size_t column = index % columns;
-    const std::size_t lane = index / columns % lanes;
-    const std::uint64_t start = index / columns / lanes * group;
-    const bool paired = columns != in.channels;
-    const std::size_t channel = paired ? column / 2 : column;
-    const int part = paired ? static_cast<int>(column % 2) : 0;
+    const Place place = place_of(index, lane_bits);
+    const std::uint64_t lanes = std::uint64_t{1} << lane_bits;
+    const std::uint64_t start = place.group * terms.group;
+    const std::uint64_t first = terms.first_of(place.group);
+    const std::uint64_t end = terms.end_of(place.group);
+    const std::uint8_t* top = terms.top_of(place.column);
 
-    // Places count from the start of the chunk's first group.
-    const bool resumed = start < begun;
-    const std::uint64_t end = start + group < begun + in.count ? start + group : begun + in.count;
-    Total total = resumed ? carried[index] : identity<Total>();
-    for (std::uint64_t place = resumed ? begun + ((lane - begun) & (lanes - 1)) : start + lane;
-         place < end; place += lanes) {
-      total = combine(total, term(place - begun, channel, part));
+    Total total = first != start ? carried[index] : Total::none(reduction);
+    for (std::uint64_t row = first + ((start + place.lane - first) & (lanes - 1)); row < end;
+         row += Reader::kBatch * lanes) {
+      using Number = typename Total::Number;
+      const Reader::Places places = terms.places(top, row, lanes, end);
+      const auto x = terms.reader.read<Number>(places);
+      auto y = x;
+      if constexpr (Total::kParts == 2) {
+        y = terms.reader.read<Number>(
+            terms.places(top + terms.reader.encoding().bytes, row, lanes, end));
+      }
+      CUDACHUNK_UNROLL
+      for (std::size_t k = 0; k < Reader::kBatch; ++k) {
+        std::array<Number, Total::kParts> parts{x[k]};
+        parts.back() = y[k];
+        if (places[k] != nullptr) total.add(reduction, parts, row - start + k * lanes);
+      }
     }
-    totals[index] = total;
-  }
-
-  [[nodiscard]] CUDACHUNK_SHARED Total term(std::size_t item, std::size_t channel, int part) const {
-    if constexpr (std::is_same_v<Total, Exact>) {
-      if (in.encoding.bytes < 8) return in.value<std::int64_t>(item, channel, part);
-      const auto word = load<std::uint64_t>(in.at(item, channel));
-      if (in.encoding.kind == Encoding::Kind::kSigned) return static_cast<std::int64_t>(word);
-      return word;
+    if (lanes > 1) {
+      totals[index] = total;
+    } else if (end - start < terms.group) {
+      totals[place.column] = total;
     } else {
-      const auto x = in.value<double>(item, channel, part);
-      if (reduction != Reduction::kRms) return x;
-      const auto y = in.value<double>(item, channel, 1);
-      return x * x + y * y;
+      results.write(index, total.result(reduction, terms.group));
     }
   }
 
+  Terms terms;
   Total* totals = nullptr;
-  Items in;
-  std::uint64_t begun = 0;         ///< Items of the first group that came before the chunk.
-  const Total* carried = nullptr;  ///< Their totals.
+  const Total* carried = nullptr;  ///< Those of the rows before the chunk.
 };
 
-/// What the output's type has done to results. It lies in pinned memory, where the host may look.
-struct Losses {
-  int rounded = 0;  ///< An Exact, to another whole number.
-  int out_of_range = 0;
-};
-
-/// Folds the first `from` lanes of whole groups into the first `to`. One index is one of those
-/// totals. Down to one lane, it writes the result instead.
+/// Folds the first `1 << from` lanes of whole groups into the first `1 << to`. One index is one of
+/// those totals. Down to one lane, it writes the result instead.
 template <class Total>
 struct Fold : Lanes {
   CUDACHUNK_SHARED void operator()(std::size_t index) const {
-    const std::size_t row = to * columns;
-    Total* first = totals + index / row * lanes * columns + index % row;
+    const Place place = place_of(index, to);
+    Total* first = totals + slot_of(place);
+    const std::size_t step = slot_of({0, std::size_t{1} << to, 0});
     Total total = *first;
-    for (std::size_t k = 1; k < from / to; ++k) total = combine(total, first[k * row]);
-    if (to != 1) {
+    for (std::size_t k = 1; k < std::size_t{1} << (from - to); ++k)
+      total.add(reduction, first[k * step]);
+    if (to != 0) {
       *first = total;
     } else {
-      write(out + index * output.bytes, total);
+      results.write(output_of(place), total.result(reduction, count));
     }
-  }
-
-  CUDACHUNK_SHARED void write(std::uint8_t* place, double total) const {
-    if (reduction == Reduction::kMean || reduction == Reduction::kRms)
-      total /= static_cast<double>(group);
-    const double result = reduction == Reduction::kRms ? std::sqrt(total) : total;
-    encode(output, place, result);
-    if (losses == nullptr) return;
-    const auto stored = decode<double>(output, place);
-    if (output.is_integer() ? !(std::abs(stored - result) < 1)
-                            : std::isinf(stored) && !std::isinf(result))
-      raise(losses->out_of_range);
-  }
-
-  CUDACHUNK_SHARED void write(std::uint8_t* place, Exact total) const {
-    if (output.is_integer() && output.bytes == 8) {
-      const Exact low = output.kind == Encoding::Kind::kSigned ? -(Exact{1} << 63) : 0;
-      const Exact high = low + (Exact{1} << 64) - 1;
-      const bool kept = low <= total && total <= high;
-      if (!kept) raise(losses->out_of_range);
-      const Exact nearest = total < low ? low : high;
-      store(place, static_cast<std::uint64_t>(kept ? total : nearest));
-    } else {
-      const auto near = static_cast<double>(total);
-      write(place, near);
-      if (decode<double>(output, place) != near || static_cast<Exact>(near) != total)
-        raise(losses->rounded);
-    }
-  }
-
-  CUDACHUNK_SHARED static void raise(int& flag) {
-#ifdef __CUDA_ARCH__
-    flag = 1;
-#else
-    std::atomic_ref{flag} = 1;
-#endif
   }
 
   Total* totals = nullptr;
-  std::size_t from = 1;
-  std::size_t to = 1;
-  std::uint8_t* out = nullptr;
-  Encoding output;
-  Losses* losses = nullptr;  ///< It may be null for totals that are doubles.
+  int from = 0;
+  int to = 0;
+  std::uint64_t count = 1;  ///< Rows in each group.
 };
 
 }  // namespace cudachunk::kernels

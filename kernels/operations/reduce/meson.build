@@ -1,2 +1,2 @@
-kernel_sources += files('reduce.cpp')
-cuda_sources += files('lanes.cu')
+kernel_sources += files('grouping.cpp', 'histogram.cpp', 'median.cpp', 'reduce.cpp', 'results.cpp')
+cuda_sources += files('counting.cu', 'lanes.cu', 'sorting.cu')

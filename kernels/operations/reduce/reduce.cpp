@@ -5,141 +5,140 @@
 
 #include "kernels/operations/common/for_each.hpp"
 #include "kernels/operations/common/workspace.hpp"
-#include "kernels/runtime/log.hpp"
+#include "kernels/operations/reduce/lanes.hpp"
 
 namespace cudachunk::kernels {
 namespace {
 
-// Enough totals to occupy a GPU, each with enough items to be worth storing. These numbers fix
-// the order of the sums, so they must not depend on the device.
-constexpr std::size_t kEnoughTotals = 65536;
-constexpr std::size_t kLeastPerLane = 16;
-constexpr std::size_t kFanIn = 32;
+// These numbers fix the order of the sums, so they must not depend on the device or the chunk.
+constexpr std::size_t kEnoughTotals = 65536;  // To occupy a GPU.
+constexpr int kFoldedBits = 5;
+
+// Each lane should have enough terms to be worth storing. Along the last axis, neighbouring threads
+// should also read neighbouring samples, which fill a sector of memory from eight on.
+int lane_bits_of(const Grouping& grouping) {
+  const Terms& terms = grouping.terms();
+  const std::size_t least_terms = grouping.rows_per_item() == 1 ? 16 : 128;
+  std::size_t lanes = std::min(kEnoughTotals / terms.columns, terms.group / least_terms);
+  if (grouping.reduces_last_axis())
+    lanes = std::max(lanes, std::min<std::size_t>(terms.group / Reader::kBatch, 8));
+  return static_cast<int>(std::bit_width(lanes | 1)) - 1;
+}
+
+// The jobs for one kind of total, whose type only they know.
+struct Jobs {
+  template <class Total>
+  [[nodiscard]] static Jobs of() {
+    return {sizeof(Total), load_jobs<Accumulation<Total>, Fold<Total>>,
+            [](Stream& stream, std::size_t count, const Lanes& lanes, const Terms& terms,
+               void* totals, const void* carried) {
+              for_each(stream, count,
+                       Accumulation<Total>{lanes, terms, static_cast<Total*>(totals),
+                                           static_cast<const Total*>(carried)});
+            },
+            [](Stream& stream, std::size_t count, const Lanes& lanes, void* totals, int from,
+               int to, std::uint64_t rows) {
+              for_each(stream, count,
+                       Fold<Total>{lanes, static_cast<Total*>(totals), from, to, rows});
+            }};
+  }
+
+  std::size_t total_bytes = 0;
+  void (*load)(Stream&) = nullptr;
+  void (*accumulate)(Stream&, std::size_t, const Lanes&, const Terms&, void*,
+                     const void*) = nullptr;
+  void (*fold)(Stream&, std::size_t, const Lanes&, void*, int, int, std::uint64_t) = nullptr;
+};
 
 class Reduce final : public Operation {
  public:
-  Reduce(Reduction reduction, std::uint64_t group, std::optional<SampleType> type)
-      : lanes_{reduction, group}, type_{type} {}
+  Reduce(Reduction reduction, Grouping grouping, std::optional<SampleType> type)
+      : lanes_{reduction}, grouping_{std::move(grouping)}, type_{type} {}
 
   Plan plan(const Layout& input) override {
+    using enum Reduction;
     const Reduction reduction = lanes_.reduction;
-    const bool complex = input.is_complex() && reduction != Reduction::kRms;
-    if (complex && (reduction == Reduction::kMin || reduction == Reduction::kMax)) {
-      throw InputError{
-          "Complex samples have no minimum or maximum. Put cudachunkmap expr=\"abs(x)\" before "
-          "this element."};
+    const Encoding& encoding = input.encoding;
+    const bool complex = input.is_complex();
+    const bool locates = reduction == kArgmin || reduction == kArgmax;
+    if (locates || reduction == kMin || reduction == kMax)
+      require_real(input, "minimum or maximum");
+    const bool keeps_parts = reduction == kSum || reduction == kMean;
+    bool exact = false;
+    if (locates) {
+      exact = encoding.is_integer() && encoding.bytes == 8;
+      jobs_ = exact ? Jobs::of<Located<Exact>>() : Jobs::of<Located<double>>();
+    } else if (reduction == kStd || reduction == kVar) {
+      jobs_ = complex ? Jobs::of<Moments<2>>() : Jobs::of<Moments<1>>();
+    } else if (reduction == kRms) {
+      jobs_ = complex ? Jobs::of<Squares<2>>() : Jobs::of<Squares<1>>();
+    } else {
+      exact =
+          reduction != kMean && encoding.is_integer() && encoding.zero == std::floor(encoding.zero);
+      jobs_ = exact ? Jobs::of<Plain<Exact>>() : Jobs::of<Plain<double>>();
     }
-    lanes_.columns = input.samples() * (complex ? 2 : 1);
-    lanes_.lanes = std::bit_floor(std::max<std::size_t>(
-        std::min(kEnoughTotals / lanes_.columns, lanes_.group / kLeastPerLane), 1));
-    exact_ = input.encoding.is_integer() &&
-             input.encoding.zero == std::floor(input.encoding.zero) &&
-             reduction != Reduction::kMean && reduction != Reduction::kRms;
-    exact_type_ = complex ? SampleType::kComplex128 : SampleType::kInt64;
-    if (input.encoding == encoding_of(SampleType::kUint64)) exact_type_ = SampleType::kUint64;
-    output_ = output_type(input.encoding, complex);
-    return {.output = Layout::dense(output_, input.tensor_shape()),
-            .cadence = {.in = lanes_.group},
-            .accumulates = true};
+
+    Plan plan = grouping_.plan(input, keeps_parts);
+    const SampleType usual =
+        locates ? SampleType::kInt64 : float_type_for(input, complex && keeps_parts);
+    plan.output = Layout::dense(type_.plan(input, usual, exact), plan.output.shape);
+    lanes_.columns = Divisor{grouping_.terms().columns};
+    lanes_.lane_bits = lane_bits_of(grouping_);
+    lanes_.lanes_last = grouping_.reduces_last_axis();
+    return plan;
   }
 
   void prepare(const Setup& setup) override {
     setup.stream.finish();
-    review();
+    type_.prepare(setup.device);
     sides_ = {Workspace{setup.device}, Workspace{setup.device}};
-    losses_.reset();
-    if (exact_ || type_) {
-      losses_ = std::make_unique<Block>(Placement{setup.device}, Space::kPinned, sizeof(Losses));
-      *losses() = {};
-    }
-    if (exact_) {
-      load_jobs<Accumulation<Exact>, Fold<Exact>>(setup.stream);
-    } else {
-      load_jobs<Accumulation<double>, Fold<double>>(setup.stream);
-    }
+    jobs_.load(setup.stream);
   }
 
   void enqueue(Stream& stream, const Chunk& chunk) override {
     review();  // A live stream has no end to wait for.
-    exact_ ? accumulate<Exact>(stream, chunk) : accumulate<double>(stream, chunk);
+    const Terms terms = grouping_.terms_of(chunk.in.data, chunk.in.count, chunk.earlier);
+    const std::size_t per_group = terms.columns << lanes_.lane_bits;
+    const std::size_t group_bytes = per_group * jobs_.total_bytes;
+    const bool folds = lanes_.lane_bits != 0;
+    std::size_t stored = terms.groups();
+    if (!folds) stored -= chunk.out.count;
+    std::swap(sides_[0], sides_[1]);
+    auto* totals = sides_[0].reserve<std::byte>(stream, stored * group_bytes);
+    lanes_.results = type_.at(chunk.out.data);
+    jobs_.accumulate(stream, terms.groups() * per_group, lanes_, terms, totals, carried_);
+    carried_ = totals + excess(stored, 1) * group_bytes;
+    if (folds && chunk.out.count != 0) fold(stream, totals, chunk.out.count, terms.group);
   }
 
   void finish(Stream& stream, const Chunk& chunk) override {
-    Lanes lanes = lanes_;
-    lanes.group = chunk.earlier % lanes_.group;
-    exact_ ? fold(stream, lanes, static_cast<Exact*>(carried_), chunk.out)
-           : fold(stream, lanes, static_cast<double*>(carried_), chunk.out);
+    lanes_.results = type_.at(chunk.out.data);
+    fold(stream, carried_, 1, grouping_.terms_of(nullptr, 0, chunk.earlier).begun);
   }
 
-  // Whoever asks for a float type expects it to round.
-  void review() override {
-    if (warned_ || !losses_) return;
-    const std::string name = info(output_).name;
-    if (std::atomic_ref{losses()->out_of_range} != 0) {
-      warned_ = true;
-      warn_user("A result did not fit type=" + name + ". Choose a wider type, such as float64.");
-    } else if (!type_ && std::atomic_ref{losses()->rounded} != 0) {
-      warned_ = true;
-      warn_user("A result was a whole number with more digits than " + name +
-                " holds, and was rounded. Set type=" + info(exact_type_).name + " to keep them.");
-    }
-  }
+  void review() override { type_.review(); }
 
  private:
-  [[nodiscard]] SampleType output_type(const Encoding& input, bool complex) const {
-    if (type_ && complex != (encoding_of(*type_).parts == 2)) {
-      throw UserError{std::string{"The result is "} + (complex ? "complex" : "real") +
-                      ", but type=" + info(*type_).name + " is not. Use " +
-                      (complex ? "complex64 or complex128." : "float32, float64 or int64.")};
-    }
-    const bool wide = input.kind == Encoding::Kind::kFloat && input.bytes == 8;
-    if (complex) return type_.value_or(wide ? SampleType::kComplex128 : SampleType::kComplex64);
-    return type_.value_or(wide ? SampleType::kFloat64 : SampleType::kFloat32);
-  }
-
-  [[nodiscard]] Losses* losses() const {
-    return losses_ ? reinterpret_cast<Losses*>(losses_->data()) : nullptr;
-  }
-
-  template <class Total>
-  void accumulate(Stream& stream, const Chunk& chunk) {
-    const Items& in = chunk.in;
-    const std::uint64_t begun = chunk.earlier % lanes_.group;
-    const std::size_t groups = (begun + in.count - 1) / lanes_.group + 1;
-    const std::size_t per_group = lanes_.lanes * lanes_.columns;
-    std::swap(sides_[0], sides_[1]);
-    auto* totals = sides_[0].reserve<Total>(stream, groups * per_group);
-    for_each(stream, groups * per_group,
-             Accumulation<Total>{lanes_, totals, in, begun, static_cast<Total*>(carried_)});
-    carried_ = totals + (groups - 1) * per_group;
-    if (chunk.out.count != 0) fold(stream, lanes_, totals, chunk.out);
-  }
-
-  template <class Total>
-  void fold(Stream& stream, const Lanes& lanes, Total* totals, const Items& out) const {
-    for (std::size_t from = lanes.lanes, to = 0; to != 1; from = to) {
-      to = std::max<std::size_t>(from / kFanIn, 1);
-      for_each(stream, out.count * to * lanes.columns,
-               Fold<Total>{lanes, totals, from, to, out.data, out.encoding, losses()});
+  void fold(Stream& stream, void* totals, std::size_t groups, std::uint64_t rows) const {
+    for (int from = lanes_.lane_bits, to = -1; to != 0; from = to) {
+      to = std::max(from - kFoldedBits, 0);
+      jobs_.fold(stream, groups * lanes_.columns.value() << to, lanes_, totals, from, to, rows);
     }
   }
 
   Lanes lanes_;
-  std::optional<SampleType> type_;
-  SampleType output_ = SampleType::kFloat32;
-  SampleType exact_type_ = SampleType::kInt64;  // What a warning advises.
-  bool exact_ = false;                          // The totals are Exact.
-  std::array<Workspace, 2> sides_;              // The second has the totals of the chunk before.
+  Grouping grouping_;
+  ResultType type_;
+  Jobs jobs_;
+  std::array<Workspace, 2> sides_;  // The second has the totals of the chunk before.
   void* carried_ = nullptr;
-  std::unique_ptr<Block> losses_;
-  bool warned_ = false;
 };
 
 }  // namespace
 
-std::unique_ptr<Operation> make_reduce(Reduction reduction, std::uint64_t group,
+std::unique_ptr<Operation> make_reduce(Reduction reduction, Grouping grouping,
                                        std::optional<SampleType> type) {
-  return std::make_unique<Reduce>(reduction, group, type);
+  return std::make_unique<Reduce>(reduction, std::move(grouping), type);
 }
 
 }  // namespace cudachunk::kernels

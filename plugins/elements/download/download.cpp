@@ -1,10 +1,14 @@
+#include <utility>
+
 #include "plugins/elements/download/gl_output.hpp"
 #include "plugins/elements/download/outbox.hpp"
 #include "plugins/format/caps.hpp"
 #include "plugins/format/planes.hpp"
 #include "plugins/stage/device_stage.hpp"
 #include "plugins/stage/element_type.hpp"
+#include "plugins/stage/shard_planning.hpp"
 #include "plugins/stream/metadata.hpp"
+#include "plugins/stream/trim.hpp"
 
 namespace cudachunk {
 namespace {
@@ -73,6 +77,8 @@ class Download final : public DeviceStage, public Configurable<DownloadSettings>
     static_cast<void>(outbox_.clear());
     gl_.reset();
     passes_ = false;
+    trim_ = {};
+    video_.reset();
     DeviceStage::stop();
   }
 
@@ -90,7 +96,7 @@ class Download final : public DeviceStage, public Configurable<DownloadSettings>
                                    {kCudaFeature, kGlFeature},
                                    {kSystemFeature, kGlFeature}},
                                   direction, caps),
-                    across_parser(direction, caps));
+                    across_parser(direction, caps), VideoOutput::across(direction, caps));
   }
 
   CapsPtr set_caps(GstCaps* caps) override {
@@ -98,7 +104,34 @@ class Download final : public DeviceStage, public Configurable<DownloadSettings>
     CapsPtr output = choose_output(transform_caps(GST_PAD_SINK, caps));
     passes_ = is_in(caps, kSystemFeature) || is_in(output.get(), kCudaFeature);
     to_gl_ = is_in(output.get(), kGlFeature);
-    return output;
+    const auto earlier = std::exchange(video_, std::nullopt);
+    const auto* tensor = std::get_if<TensorFormat>(&input().format());
+    if (tensor == nullptr) return output;
+    if (!mentions(output.get(), kVideoMedia)) {
+      check_not_for_video(output.get());
+      return output;
+    }
+    video_.emplace(src_pad(), *tensor, output.get());
+    if (earlier) video_->follow(*earlier);
+    return video_->caps();
+  }
+
+  void check_not_for_video(GstCaps* output) const {
+    const CapsPtr taken{gst_pad_peer_query_caps(src_pad(), nullptr)};
+    if (!mentions(taken.get(), kVideoMedia) || gst_caps_can_intersect(output, taken.get())) return;
+    throw FormatError{"Downstream wants video, and takes none that a " +
+                      unit_name(input().format()) + " can become. " + kTensorRemedy};
+  }
+
+  // Shards are planned up to here. What follows gets its share, and nothing to plan with.
+  bool stream_event(EventPtr event) override {
+    if (const auto shard = shard_arriving(sink_pad(), event.get())) {
+      Shard share = trim_.narrow(*shard, shard->share());
+      share.whole.reset();
+      return send_event(share.to_event());
+    }
+    event = trim_.note(std::move(event));
+    return DeviceStage::stream_event(video_ ? video_->note(std::move(event)) : std::move(event));
   }
 
   bool propose_allocation(GstQuery* query) override {
@@ -106,6 +139,8 @@ class Download final : public DeviceStage, public Configurable<DownloadSettings>
   }
 
   GstFlowReturn chain(BufferPtr buffer) override {
+    buffer = trim_.cut(std::move(buffer));
+    if (!buffer) return GST_FLOW_OK;
     if (!passes_) return DeviceStage::chain(std::move(buffer));
     return drain() == GST_FLOW_OK ? deliver(std::move(buffer)) : GST_FLOW_FLUSHING;
   }
@@ -122,6 +157,7 @@ class Download final : public DeviceStage, public Configurable<DownloadSettings>
                  .source = chunk,
                  .bytes = chunk.size,
                  .may_wait = may_wait,
+                 .video = video_ ? std::optional{video_->advance(chunk.size)} : std::nullopt,
                  .pending = Outbox::PendingCount{placement()}});
     return GST_FLOW_OK;
   }
@@ -182,7 +218,11 @@ class Download final : public DeviceStage, public Configurable<DownloadSettings>
     }
     if (const auto current = lane()) current->retire();
     if (item->unpin) item->buffer = unpinned(item->buffer.get());
-    deliver(std::move(item->buffer));
+    if (item->video) {
+      item->video->split(item->buffer.get(), std::bind_front(&Download::deliver, this));
+    } else {
+      deliver(std::move(item->buffer));
+    }
   }
 
   // From the task, or from the streaming thread while the outbox is drained. The pad's caps decide,
@@ -207,6 +247,8 @@ class Download final : public DeviceStage, public Configurable<DownloadSettings>
   bool passes_ = false;  // The input needs no copy from the device.
   bool to_gl_ = false;
   std::optional<GlOutput> gl_;
+  Trim trim_;
+  std::optional<VideoOutput> video_;
 };
 
 }  // namespace

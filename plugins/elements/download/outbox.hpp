@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "kernels/runtime/block_pool.hpp"
+#include "plugins/elements/download/video_output.hpp"
 #include "plugins/gobject/owned.hpp"
 #include "plugins/memory/device_input.hpp"
 
@@ -47,7 +48,8 @@ class Outbox : Immovable {
     bool may_wait = false;          ///< Otherwise the copy starts before add() returns.
     Fence ready;
     bool unpin = false;
-    PendingCount pending;  ///< Given up when the item is taken.
+    std::optional<VideoOutput> video;  ///< If the buffer is to leave as frames.
+    PendingCount pending;              ///< Given up when the item is taken.
   };
 
   Outbox(const Interrupt& interrupt, Start start)

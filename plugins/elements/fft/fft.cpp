@@ -1,5 +1,6 @@
 #include "kernels/operations/fft/fft.hpp"
 #include "plugins/format/compute_caps.hpp"
+#include "plugins/settings/number_lists.hpp"
 #include "plugins/stage/compute_element.hpp"
 
 namespace cudachunk {
@@ -7,7 +8,7 @@ namespace {
 
 using kernels::FftWindow;
 
-struct FftSettings : SeriesCaps {
+struct FftSettings : ArrayCaps {
   using Self = FftSettings;
   static constexpr ElementInfo kInfo{"GstCudaChunkFft", "CUDA chunk FFT",
                                      "Filter/Converter/Hardware",
@@ -25,21 +26,36 @@ struct FftSettings : SeriesCaps {
         {"hop", &Self::hop, kAtStart, "Samples from one transform's start to the next",
          Range{0, G_MAXINT, "1 or more, or 0 for size"}},
         {"window", &Self::window, kAtStart, "Periodic window over each transform's input", windows},
-        {"inverse", &Self::inverse, kAtStart, "The inverse transform, divided by size"}};
+        {"inverse", &Self::inverse, kAtStart, "The inverse transform, divided by size"},
+        {"axes", &Self::axes, kAtStart,
+         "Up to three axes of an item to transform whole, as 1,2 or -2,-1 (unset = by size)"},
+        {"shift", &Self::shift, kAtStart,
+         "Frequency 0 is in the middle: of the output, or with inverse, of the input"}};
+  }
+
+  [[nodiscard]] CapsPtr transform_caps(GstPadDirection direction, GstCaps* caps) const {
+    return axes.empty() ? SeriesCaps::transform_caps(direction, caps)
+                        : ArrayCaps::transform_caps(direction, caps);
   }
 
   static std::unique_ptr<kernels::Operation> make_operation(const Configurable<Self>& element) {
     const Self now = element.checked_settings();
-    return kernels::make_fft({.size = static_cast<std::size_t>(now.size),
-                              .hop = static_cast<std::size_t>(now.hop != 0 ? now.hop : now.size),
-                              .window = now.window,
-                              .inverse = now.inverse});
+    const kernels::FftOptions options{
+        .size = static_cast<std::size_t>(now.size),
+        .hop = static_cast<std::size_t>(now.hop != 0 ? now.hop : now.size),
+        .window = now.window,
+        .inverse = now.inverse,
+        .shift = now.shift};
+    const auto axes = parse_integers("axes", now.axes, "1,2");
+    return axes ? kernels::make_fft(options, *axes) : kernels::make_fft(options);
   }
 
   int size = 1024;
   int hop = 0;
   FftWindow window = FftWindow::kNone;
   bool inverse = false;
+  std::string axes;
+  bool shift = false;
 };
 
 }  // namespace

@@ -8,6 +8,7 @@
 #include "plugins/format/caps.hpp"
 #include "plugins/gobject/derived_type.hpp"
 #include "plugins/settings/home.hpp"
+#include "plugins/stage/element_type.hpp"
 #include "plugins/stream/ending.hpp"
 #include "plugins/stream/eos_cause.hpp"
 #include "plugins/stream/frame_times.hpp"
@@ -108,7 +109,7 @@ class FileSink : Immovable, public Configurable<FileSinkSettings> {
 
   GstStateChangeReturn change_state(GstStateChange transition) {
     if (transition == GST_STATE_CHANGE_READY_TO_PAUSED && gst_base_sink_is_async_enabled(base_) &&
-        may_starve_in_preroll(base_->sinkpad)) {
+        may_starve_in_preroll(base_->sinkpad, may_hold_back)) {
       log_info("Not waiting to preroll, because a branch that holds its input back leads here");
       gst_base_sink_set_async_enabled(base_, FALSE);
       skips_preroll_ = true;

@@ -57,6 +57,7 @@ SampleType type_of(const Format& format) {
 NpyArray::NpyArray(const GstCaps* caps, bool batches)
     : format_{format_of(caps)}, type_{type_of(format_)}, item_{layout_of(format_).shape} {
   const bool mono = std::holds_alternative<GstAudioInfo>(format_) && item_.front() == 1;
+  batches = batches || layout_of(format_).batched;
   if (mono || (batches && is_framed(format_) && !needs_packing())) item_.erase(item_.begin());
 }
 

@@ -12,8 +12,8 @@
 #include "plugins/gobject/derived_type.hpp"
 #include "plugins/gobject/error.hpp"
 #include "plugins/settings/home.hpp"
+#include "plugins/stage/shard_planning.hpp"
 #include "plugins/stream/ending.hpp"
-#include "plugins/stream/shard.hpp"
 
 namespace cudachunk {
 namespace {
@@ -30,7 +30,8 @@ struct FileSourceSettings {
              "Bytes to skip, after which the file is raw whatever it looks like",
              Range{-1, 0x1p63, "0 or more, or -1 to go by the file's header"}},
             {"shard", &Self::shard, Mutability::kAtStart,
-             "K/N reads one of N runs of whole items, K from 0; auto takes both from Open MPI, "
+             "K/N reads what gives one of N parts of the result, K from 0; auto takes both from "
+             "Open MPI, "
              "MPICH, torchrun or Slurm"},
             {"threads", &Self::threads, Mutability::kAtStart, "Threads that read",
              Range{0, 64, "1 to 64, or 0 for one per processor, up to 16"}}};
@@ -42,7 +43,7 @@ struct FileSourceSettings {
   int threads = 0;
 };
 
-// Its segment is in bytes, and counts from the shard's first sample.
+// Its segment is in bytes, and counts from the first sample that it reads.
 class FileSource : Immovable, public Configurable<FileSourceSettings> {
  public:
   using Instance = GstBaseSrc;
@@ -86,6 +87,7 @@ class FileSource : Immovable, public Configurable<FileSourceSettings> {
     std::optional<std::size_t> item;
     std::size_t chunk = 4 * kMiB;
     bool framed = false;
+    CapsPtr caps;  // Null for untyped bytes.
   };
 
   // All that lasts from the start to the stop. Queries may come at any time, so each call keeps it
@@ -95,7 +97,7 @@ class FileSource : Immovable, public Configurable<FileSourceSettings> {
 
     InputFile file;
     std::size_t item = 1;
-    Shard shard;
+    Outline outline;
     std::uint64_t begin = 0;  // Of the shard's bytes among the file's samples.
     std::uint64_t size = 0;
     ObjectPtr<GstAllocator> allocator;
@@ -165,15 +167,26 @@ class FileSource : Immovable, public Configurable<FileSourceSettings> {
     if (cutting) units.chunk = cutting->chunk_bytes;
     const CapsPtr wanted{gst_pad_peer_query_caps(base_->srcpad, nullptr)};
     if (own) {
+      units.caps = caps_of(contents);
       units.item = cutting && cutting->agrees ? cutting->item_bytes : own->item_bytes();
     } else if (is_raw(wanted.get())) {
       const Format format = parse_format(wanted.get());
       units.item = unit_bytes(format);
       units.framed = is_framed(format);
+      units.caps.reset(gst_caps_ref(wanted.get()));
     } else if (cutting && mentions(wanted.get(), kUntypedMedia)) {
       units.item = cutting->item_bytes;
     }
     return units;
+  }
+
+  [[nodiscard]] static Outline outline_of(const Contents& contents, const Units& units,
+                                          const Rank& rank) {
+    std::uint64_t bytes = 0;
+    for (const Contents::Extent& extent : contents.extents) bytes += extent.size;
+    const std::size_t item = units.item.value_or(1);
+    return {CapsPtr{units.caps ? gst_caps_ref(units.caps.get()) : nullptr},
+            {.index = rank.index, .count = rank.count, .whole = Whole{bytes / item, item}}};
   }
 
   // Whole chunks, enough of them to be worth a thread's time. cudaupload gathers huge items.
@@ -223,14 +236,14 @@ class FileSource : Immovable, public Configurable<FileSourceSettings> {
           "Follow this element with cudaupload, or with complete caps."};
     }
     now->item = units.item.value_or(1);
-    const auto first_of = [&](unsigned index) {
-      return gst_util_uint64_scale(now->file.size() / now->item, index, rank.count);
-    };
-    now->shard = {rank.index, rank.count, first_of(rank.index)};
-    now->begin = now->shard.first * now->item;
+    now->outline = outline_of(now->file.contents(), units, rank);
+    Shard& part = now->outline.shard;
+    const bool is_planned = units.item && (rank.count > 1 || ask_slicing(base_->srcpad));
+    part.set_items(is_planned ? demand_after(base_->srcpad, now->outline).items : part.share());
+    now->begin = part.first * now->item;
     // Stray bytes go to the last shard, whose cudaupload reports them.
-    const bool is_last = rank.index + 1 == rank.count;
-    now->size = (is_last ? now->file.size() : first_of(rank.index + 1) * now->item) - now->begin;
+    const bool has_end = part.is_last() && part.items.end == now->file.size() / now->item;
+    now->size = has_end ? now->file.size() - now->begin : part.items.size() * now->item;
     const int readers = threads != 0 ? threads : std::min(usable_processors(), kUsefulThreads);
     log_info("Reading " + std::to_string(now->size) + " bytes as shard " +
              std::to_string(rank.index) + '/' + std::to_string(rank.count) + " on " +
@@ -272,7 +285,7 @@ class FileSource : Immovable, public Configurable<FileSourceSettings> {
       }
       gst_base_src_set_caps(base_, caps.get());
     }
-    gst_pad_push_event(base_->srcpad, now->shard.to_event().release());
+    gst_pad_push_event(base_->srcpad, now->outline.shard.to_event().release());
     return TRUE;
   }
 
@@ -298,6 +311,7 @@ class FileSource : Immovable, public Configurable<FileSourceSettings> {
       return TRUE;
     }
     if (asks_file_start(query)) return describe_start(query);
+    if (asks_outline(query)) return describe_outline(query);
     if (GST_QUERY_TYPE(query) == GST_QUERY_URI) {
       const StringPtr uri{gst_filename_to_uri(expand_home(settings().location).c_str(), nullptr)};
       gst_query_set_uri(query, uri.get());
@@ -309,6 +323,21 @@ class FileSource : Immovable, public Configurable<FileSourceSettings> {
     gst_query_set_scheduling(query, GST_SCHEDULING_FLAG_SEEKABLE, 1, -1, 0);
     gst_query_add_scheduling_mode(query, GST_PAD_MODE_PUSH);
     return TRUE;
+  }
+
+  // A zip asks all its sources as soon as one of them starts. The start reports what is wrong.
+  gboolean describe_outline(GstQuery* query) const try {
+    if (const auto now = reading()) {
+      answer_outline(query, now->outline);
+      return TRUE;
+    }
+    const LogScope silence{nullptr};
+    const auto [location, offset, shard, threads] = checked_settings();
+    const Contents contents = find_contents(expand_home(location), offset);
+    answer_outline(query, outline_of(contents, ask_downstream(contents), Rank::parse(shard)));
+    return TRUE;
+  } catch (const UserError&) {
+    return FALSE;
   }
 
   gboolean describe_start(GstQuery* query) const {

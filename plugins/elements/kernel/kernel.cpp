@@ -12,6 +12,7 @@ namespace cudachunk {
 namespace {
 
 constexpr int kMostOuterBlocks = 65535;
+constexpr int kMostReach = 65536;
 
 // Whether each plane of the format is rows of pixels, of 8 or 16 bits in the machine's order.
 bool suits_kernels(const GstVideoFormatInfo& format) {
@@ -81,6 +82,10 @@ struct KernelSettings {
          Range{1, 1024}},
         {"shared-memory", &Self::shared_memory, kAtStart,
          "Bytes of dynamic shared memory for each block", Range{0, G_MAXINT, "no negative number"}},
+        {"history", &Self::history, kAtStart, "Items before its chunk that the kernel reads",
+         Range{0, kMostReach}},
+        {"lookahead", &Self::lookahead, kAtStart, "Items after its chunk that the kernel reads",
+         Range{0, kMostReach}},
     };
   }
 
@@ -90,6 +95,7 @@ struct KernelSettings {
     return type.empty() ? across_same_format(direction, caps)
                         : across_retyping(direction, caps, true);
   }
+  [[nodiscard]] bool looks_ahead() const { return lookahead != 0; }
 
   static std::unique_ptr<kernels::Operation> make_operation(const Configurable<Self>& element) {
     const Self now = element.checked_settings();
@@ -108,7 +114,9 @@ struct KernelSettings {
                                  .params = params.values,
                                  .blocks = blocks,
                                  .threads_per_block = now.threads_per_block,
-                                 .shared_bytes = now.shared_memory});
+                                 .shared_bytes = now.shared_memory,
+                                 .history = static_cast<std::uint64_t>(now.history),
+                                 .lookahead = now.lookahead});
   }
 
   std::string location;
@@ -118,6 +126,8 @@ struct KernelSettings {
   std::string grid;
   int threads_per_block = 256;
   int shared_memory = 0;
+  int history = 0;
+  int lookahead = 0;
 };
 
 }  // namespace

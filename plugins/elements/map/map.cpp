@@ -33,7 +33,8 @@ std::unique_ptr<kernels::Map> MapSettings::make_map(
                                                             .arrays = open_arrays(arrays),
                                                             .param_names = live.names,
                                                             .params = live.values,
-                                                            .type = type_setting(type)});
+                                                            .type = type_setting(type),
+                                                            .edge = edge});
 }
 
 extern GType map_type() { return element_type<ComputeElement<MapSettings>>(); }

@@ -2,6 +2,7 @@
 
 #include "kernels/operations/map/map.hpp"
 #include "plugins/format/compute_caps.hpp"
+#include "plugins/settings/edges.hpp"
 #include "plugins/stage/compute_element.hpp"
 
 namespace cudachunk {
@@ -12,7 +13,8 @@ struct MapSettings {
       .type_name = "GstCudaChunkMap",
       .long_name = "CUDA chunk map",
       .classification = "Filter/Effect/Hardware",
-      .description = "Computes an expression of every sample, in one kernel on the GPU",
+      .description =
+          "Computes an expression of every sample and its neighbours, in one kernel on the GPU",
       .never_holds_back = true};
 
   template <class Self = MapSettings>
@@ -24,7 +26,9 @@ struct MapSettings {
         {"arrays", &Self::arrays, Mutability::kAtStart,
          "Named .npy files, broadcast over each item, as \"dark=dark.npy\""},
         {"type", &Self::type, Mutability::kAtStart,
-         "The output's sample type (unset = the input's, or what a complex or real result needs)"}};
+         "The output's sample type (unset = the input's, or what a complex or real result needs)"},
+        {"edge", &Self::edge, Mutability::kAtStart,
+         "What a neighbour such as x[0,-1] is beyond the end of an axis", edge_type()}};
   }
 
   static CapsPtr sink_caps() { return device_caps(has_whole_samples); }
@@ -32,6 +36,7 @@ struct MapSettings {
   [[nodiscard]] CapsPtr transform_caps(GstPadDirection direction, GstCaps* caps) const {
     return across_retyping(direction, caps, !type.empty());
   }
+  [[nodiscard]] bool looks_ahead() const { return expr.find('[') != std::string::npos; }
 
   template <class Self>
   static std::unique_ptr<kernels::Map> make_operation(const Configurable<Self>& element,
@@ -47,6 +52,7 @@ struct MapSettings {
   std::string params;
   std::string arrays;
   std::string type;
+  kernels::Edge edge = kernels::Edge::kConstant;
 };
 
 }  // namespace cudachunk

@@ -9,13 +9,14 @@
 #include "plugins/elements/upload/upload_caps.hpp"
 #include "plugins/elements/upload/upload_settings.hpp"
 #include "plugins/format/caps.hpp"
+#include "plugins/format/layouts.hpp"
 #include "plugins/memory/foreign.hpp"
 #include "plugins/stage/element_type.hpp"
+#include "plugins/stage/shard_planning.hpp"
 #include "plugins/stream/eos_cause.hpp"
 #include "plugins/stream/metadata.hpp"
 #include "plugins/stream/negotiation.hpp"
 #include "plugins/stream/neighbours.hpp"
-#include "plugins/stream/shard.hpp"
 
 namespace cudachunk {
 namespace {
@@ -32,6 +33,17 @@ class Upload final : public Stage, public Configurable<UploadSettings> {
 
   explicit Upload(GstElement* element) : Stage{element, Task::kOwn} {}
 
+  // It leaves nothing out, and so needs just what those after it need.
+  Demand demand_of(GstPad* /*pad*/, const Outline& input) override {
+    const auto output = outline_after(input);
+    return output ? demand_after(src_pad(), *output) : Demand{input.shard.share(), true};
+  }
+
+  std::optional<Outline> outline() override {
+    const auto input = outline_before(sink_pad());
+    return input ? outline_after(*input) : std::nullopt;
+  }
+
  private:
   enum class Path : std::uint8_t {
     kFeeder,  // From the host to the device.
@@ -44,6 +56,34 @@ class Upload final : public Stage, public Configurable<UploadSettings> {
     if (is_in(output, kSystemFeature) || is_in(input, kChunkFeature)) return Path::kPast;
     if (!is_in(input, kCudaFeature)) return Path::kFeeder;
     return is_in(output, kCudaFeature) ? Path::kPast : Path::kAcross;
+  }
+
+  // Whether the shard's items are ours. The samples of planar audio depend on where it is cut.
+  static bool counts_alike(const Shard& shard, const Format& format) {
+    return shard.whole && shard.whole->item_bytes == unit_bytes(format) &&
+           !is_planar_audio(format) && !layout_of(format).batched;
+  }
+
+  [[nodiscard]] std::optional<Outline> outline_after(const Outline& input) const try {
+    const LogScope silence{nullptr};
+    GstCaps* caps = input.caps.get();
+    const Intake intake = caps == nullptr
+                              ? Intake::of_bytes(settings(), Suffix::before(sink_pad()).type)
+                              : Intake::of_caps(settings(), caps);
+    if (!counts_alike(input.shard, intake.format)) return std::nullopt;
+    const CapsPtr output = intake.tensor ? intake.tensor->to_caps() : CapsPtr{gst_caps_ref(caps)};
+    return Outline{is_in(output.get(), kSystemFeature) ? to_device_caps(output.get())
+                                                       : CapsPtr{gst_caps_ref(output.get())},
+                   input.shard};
+  } catch (const UserError&) {
+    return std::nullopt;
+  }
+
+  void push_shard() {
+    if (!shard_) return;
+    if (!counts_alike(*shard_, intake_.format)) shard_->whole.reset();
+    push_event(shard_->to_event());
+    shard_.reset();
   }
 
   std::shared_ptr<Device> open_device() override {
@@ -79,7 +119,7 @@ class Upload final : public Stage, public Configurable<UploadSettings> {
     untyped_ = true;
     sniffer_.reset();
     eos_cause_.reset();
-    early_shard_.reset();
+    shard_.reset();
     large_reads_.reset();
     source_since_.reset();
     path_ = Path::kFeeder;
@@ -189,8 +229,9 @@ class Upload final : public Stage, public Configurable<UploadSettings> {
     const GstEventType type = GST_EVENT_TYPE(event.get());
     drain();
     // Stages need the caps to follow a shard, and a parser sends its own later.
-    if (!caps_ && Shard::from_event(event.get())) {
-      early_shard_ = std::move(event);
+    if (const auto shard = shard_arriving(sink_pad(), event.get())) {
+      shard_ = shard;
+      if (caps_) push_shard();
       return true;
     }
     if (type == GST_EVENT_STREAM_START || type == GST_EVENT_SEGMENT) {
@@ -200,8 +241,7 @@ class Upload final : public Stage, public Configurable<UploadSettings> {
     // A new segment may be of another file, with another suffix.
     if ((type == GST_EVENT_SEGMENT && untyped_) || (type == GST_EVENT_EOS && !caps_))
       assume_untyped();
-    if ((type == GST_EVENT_SEGMENT || type == GST_EVENT_EOS) && early_shard_)
-      push_event(std::move(early_shard_));
+    if (type == GST_EVENT_SEGMENT || type == GST_EVENT_EOS) push_shard();
     if (type == GST_EVENT_SEGMENT) start_sniffing(event.get());
     if (type == GST_EVENT_EOS) check_end();
     return Stage::stream_event(std::move(event));
@@ -270,10 +310,10 @@ class Upload final : public Stage, public Configurable<UploadSettings> {
     if (feeder_) feeder_->wake();
   }
 
-  UploadSettings settings_;  // As they were at the start.
-  CapsPtr caps_;             // Of the output.
-  bool untyped_ = true;      // No caps say what the samples are.
-  EventPtr early_shard_;
+  UploadSettings settings_;     // As they were at the start.
+  CapsPtr caps_;                // Of the output.
+  bool untyped_ = true;         // No caps say what the samples are.
+  std::optional<Shard> shard_;  // It has come, and has not yet left.
   Intake intake_;
   Path path_ = Path::kFeeder;
   std::unique_ptr<foreign::FrameReader> frame_reader_;  // These two serve Path::kAcross.

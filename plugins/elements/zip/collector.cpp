@@ -7,6 +7,7 @@
 #include "plugins/format/layouts.hpp"
 #include "plugins/gobject/error.hpp"
 #include "plugins/stream/metadata.hpp"
+#include "plugins/stream/shard.hpp"
 
 namespace cudachunk {
 namespace {
@@ -39,9 +40,14 @@ void Collector::Input::drop_buffers() {
   std::erase_if(queue, [](const Entry& entry) { return entry.buffer != nullptr; });
 }
 
-std::size_t Collector::Input::samples() const {
+std::size_t Collector::Entry::left_for(const Side& lead) const {
+  const std::size_t own = samples - taken;
+  return own != 0 && side->pairs_by_item(lead) ? own / side->item_samples * lead.item_samples : own;
+}
+
+std::size_t Collector::Input::samples_for(const Side& lead) const {
   std::size_t sum = 0;
-  for (const Entry& entry : queue) sum += entry.samples - entry.taken;
+  for (const Entry& entry : queue) sum += entry.left_for(lead);
   return sum;
 }
 
@@ -58,11 +64,11 @@ void Collector::Input::fail(std::string cause) {
   end.reset(gst_event_new_eos());
 }
 
-void Collector::Input::require_same_caps(std::size_t count, unsigned number) {
+void Collector::Input::require_same_caps(const Entry& head, unsigned number) {
   auto entry = queue.begin();
-  for (; entry != queue.end() && entry->buffer; ++entry) {
-    if (entry->samples - entry->taken >= count) return;
-    count -= entry->samples - entry->taken;
+  for (std::size_t covered = 0; entry != queue.end() && entry->buffer; ++entry) {
+    covered += entry->left_for(*head.side);
+    if (covered >= head.samples) return;
   }
   const auto is_buffer = [](const Entry& later) { return later.buffer != nullptr; };
   if (std::none_of(entry, queue.end(), is_buffer)) return;
@@ -72,13 +78,15 @@ void Collector::Input::require_same_caps(std::size_t count, unsigned number) {
        "same sample.");
 }
 
-std::vector<Collector::Piece> Collector::Input::cut(std::size_t count) {
+std::vector<Collector::Piece> Collector::Input::cut(std::size_t count, const Side& lead) {
   std::vector<Piece> pieces;
   while (count != 0) {
     Entry& entry = queue.front();
-    const std::size_t length = std::min(count, entry.samples - entry.taken);
-    pieces.push_back({BufferPtr{gst_buffer_ref(entry.buffer.get())}, entry.taken, length});
+    std::size_t length = std::min(count, entry.left_for(lead));
     count -= length;
+    if (entry.side->pairs_by_item(lead))
+      length = length / lead.item_samples * entry.side->item_samples;
+    pieces.push_back({BufferPtr{gst_buffer_ref(entry.buffer.get())}, entry.taken, length});
     entry.taken += length;
     if (entry.taken == entry.samples) queue.pop_front();
   }
@@ -95,8 +103,9 @@ bool Collector::holds_up(const Input& input) const {
   const auto next =
       std::ranges::find_if(queue, [](const Entry& entry) { return entry.buffer != nullptr; });
   if (input.end) return false;
-  return &input.queue == &queue ? next == queue.end()
-                                : next != queue.end() && input.samples() < next->samples;
+  return &input.queue == &queue
+             ? next == queue.end()
+             : next != queue.end() && input.samples_for(*next->side) < next->samples;
 }
 
 // An input gets this far ahead only if it shares its source with one that is behind. A few buffers
@@ -138,8 +147,8 @@ std::vector<unsigned> Collector::numbers() const {
 std::size_t Collector::sample_bytes(unsigned number) const {
   const std::scoped_lock lock{mutex_};
   const auto input = inputs_.find(number);
-  const auto format = input != inputs_.end() ? input->second.arriving : std::nullopt;
-  return format ? layout_of(*format).encoding.sample_bytes() : 0;
+  const auto side = input != inputs_.end() ? input->second.arriving : nullptr;
+  return side ? side->layout.encoding.sample_bytes() : 0;
 }
 
 void Collector::start(std::size_t most_bytes) {
@@ -234,12 +243,13 @@ GstFlowReturn Collector::add(unsigned number, BufferPtr buffer) {
 
   // A buffer that does not fit its caps is refused once it is taken.
   const std::size_t size = gst_buffer_get_size(buffer.get());
-  const std::size_t units =
-      std::max<std::size_t>(is_framed(*input.arriving) ? 1 : size / unit_bytes(*input.arriving), 1);
+  const Format format = unbatched(input.arriving->format);
+  const std::size_t items =
+      std::max<std::size_t>(is_framed(format) ? 1 : size / unit_bytes(format), 1);
   if (size != 0 || &input == &lead) {
     input.queue.push_back({.buffer = std::move(buffer),
-                           .samples = size != 0 ? units * input.unit : 0,
-                           .unit = input.unit});
+                           .side = input.arriving,
+                           .samples = size != 0 ? items * input.arriving->item_samples : 0});
     check_ahead(input, number);
   }
   changed_.notify_all();
@@ -267,13 +277,20 @@ void Collector::add(unsigned number, EventPtr event) {
     CapsPtr caps = caps_of(event);
     if (input.arriving_caps && gst_caps_is_equal(caps.get(), input.arriving_caps.get())) return;
     try {
-      input.arriving = parse_format(caps.get());
+      const Format format = parse_format(caps.get());
+      // Only the lead's batches cut the output. Of the others, the frames count.
+      if (!leads && input.arriving && have_same_frames(input.arriving->format, format)) return;
+      input.arriving =
+          std::make_shared<Side>(format, input.arriving ? input.arriving->length : std::nullopt);
     } catch (const FormatError& error) {
       input.fail(error.what());
       return;
     }
     input.arriving_caps = std::move(caps);
-    input.unit = layout_of(*input.arriving).samples();
+  }
+  if (const auto shard = Shard::from_event(event.get()); shard && input.arriving) {
+    input.arriving = std::make_shared<Side>(
+        input.arriving->format, shard->whole ? std::optional{shard->whole->items} : std::nullopt);
   }
   if (leads || is_caps(event)) input.queue.push_back({.event = std::move(event)});
 }
@@ -329,6 +346,13 @@ std::optional<Collector::Step> Collector::next_step() {
   return step;
 }
 
+std::shared_ptr<const Side> Collector::next_side(const Input& input) {
+  for (const Entry& entry : input.queue) {
+    if (entry.buffer) return entry.side;
+  }
+  return input.arriving;
+}
+
 // Only an input's next buffer shows that it has no further caps to come at this sample.
 std::optional<Collector::Step> Collector::caps_step() {
   Step step;
@@ -339,6 +363,7 @@ std::optional<Collector::Step> Collector::caps_step() {
       return finish(EventPtr{gst_event_new_eos()}, "");
     }
     step.caps.emplace_back(gst_caps_ref(input.caps.get()));
+    step.sides.push_back(*next_side(input));
   }
   Input& lead = inputs_.begin()->second;
   if (lead.buffers() == 0 && !lead.end) return std::nullopt;
@@ -347,6 +372,7 @@ std::optional<Collector::Step> Collector::caps_step() {
     entry = is_caps(entry->event) ? lead.queue.erase(entry) : std::next(entry);
   }
   step.event.reset(gst_event_new_caps(lead.caps.get()));
+  step.sides.insert(step.sides.begin(), *next_side(lead));
   caps_changed_ = false;
   return step;
 }
@@ -357,16 +383,16 @@ std::optional<Collector::Step> Collector::buffer_step() {
   std::size_t count = head.samples;
   unsigned shortest = lead_number;
   for (auto& [number, input] : others()) {
-    input.require_same_caps(head.samples, number);
-    const std::size_t available = input.samples();
+    input.require_same_caps(head, number);
+    const std::size_t available = input.samples_for(*head.side);
     if (available < head.samples && !input.end) return std::nullopt;
     if (available < count) std::tie(count, shortest) = std::pair{available, number};
   }
-  count -= count % head.unit;
+  count -= count % head.side->layout.samples();
   if (head.taken != 0 || (count == 0 && head.samples != 0)) return unequal(lead_number, shortest);
 
   Step step{.buffer = BufferPtr{gst_buffer_ref(head.buffer.get())}, .samples = count};
-  for (auto& [number, input] : others()) step.pieces.push_back(input.cut(count));
+  for (auto& [number, input] : others()) step.pieces.push_back(input.cut(count, *head.side));
   common_ += count;
   head.taken = count;
   if (count == head.samples) lead.queue.pop_front();
@@ -377,7 +403,7 @@ std::optional<Collector::Step> Collector::end_step() {
   auto& [lead_number, lead] = *inputs_.begin();
   bool all_ended = true;
   for (auto& [number, input] : others()) {
-    if (input.samples() != 0) return unequal(number, lead_number);
+    if (input.buffers() != 0) return unequal(number, lead_number);
     all_ended = all_ended && input.end;
   }
   if (!all_ended) return std::nullopt;
@@ -385,11 +411,17 @@ std::optional<Collector::Step> Collector::end_step() {
 }
 
 std::optional<Collector::Step> Collector::unequal(unsigned longer, unsigned shorter) {
+  const auto& few = inputs_.at(shorter).arriving;
+  const auto& many = inputs_.at(longer).arriving;
+  const bool may_mean_items = few && many && few->is_plain() && many->item_samples > 1;
   return finish(EventPtr{gst_event_new_eos()},
                 "The inputs differ in length: " + describe(longer) + " is longer than " +
                     describe(shorter) + ". The " + std::to_string(common_) +
                     " samples that they have in common were "
-                    "delivered. Set shortest=true to end there without an error.");
+                    "delivered. Set shortest=true to end there without an error." +
+                    (may_mean_items ? " If each of its samples is for a whole item, put "
+                                      "cudachunkview reshape=1 after the shorter."
+                                    : ""));
 }
 
 std::optional<Collector::Step> Collector::finish(EventPtr end, std::string surplus) {

@@ -10,17 +10,18 @@
 #include <vector>
 
 #include "kernels/runtime/interrupt.hpp"
-#include "plugins/format/format.hpp"
+#include "plugins/elements/zip/lining_up.hpp"
 
 namespace cudachunk {
 
 /// Lines several streams up by sample. Each pad's thread adds, and one thread takes.
 ///
 /// The lead, which has the lowest number, gives the events and the cuts: a step is one of its
-/// buffers, with as many samples from each of the others.
+/// buffers, with the samples that go with it from each of the others. Counts are in the lead's
+/// samples unless they say otherwise.
 class Collector : Immovable {
  public:
-  /// Samples of another input.
+  /// Samples of another input, counted as its own.
   struct Piece {
     BufferPtr buffer;
     std::size_t offset;
@@ -30,9 +31,10 @@ class Collector : Immovable {
   /// An event or a buffer of the lead's. The vectors have an entry for each other input.
   struct Step {
     EventPtr event;
-    std::vector<CapsPtr> caps;  ///< With a caps event.
-    std::string surplus;        ///< With EOS: if the lengths differ, how.
-    std::string error;          ///< With EOS: why the stream cannot go on.
+    std::vector<CapsPtr> caps;  ///< With a caps event, as are the next, which start with the lead.
+    std::vector<Side> sides;
+    std::string surplus;  ///< With EOS: if the lengths differ, how.
+    std::string error;    ///< With EOS: why the stream cannot go on.
     BufferPtr buffer;
     std::size_t samples = 0;  ///< Fewer than the buffer has, if another input ends in it.
     std::vector<std::vector<Piece>> pieces;
@@ -75,29 +77,30 @@ class Collector : Immovable {
 
  private:
   struct Entry {
+    [[nodiscard]] std::size_t left_for(const Side& lead) const;
+
     BufferPtr buffer;
     EventPtr event;
-    std::size_t samples = 0;
-    std::size_t unit = 1;  // In samples.
+    std::shared_ptr<const Side> side;  // With a buffer.
+    std::size_t samples = 0;           // Its own, as is the next.
     std::size_t taken = 0;
   };
 
   struct Input {
     [[nodiscard]] std::size_t buffers() const;
-    [[nodiscard]] std::size_t samples() const;
+    [[nodiscard]] std::size_t samples_for(const Side& lead) const;
     [[nodiscard]] std::size_t bytes() const;
     /// No samples will follow those that wait.
     void fail(std::string cause);
-    /// Fails there if the caps change within the next `count` samples.
-    void require_same_caps(std::size_t count, unsigned number);
+    /// Fails there if the caps change within the samples that go with the lead's buffer.
+    void require_same_caps(const Entry& head, unsigned number);
     void drop_buffers();
-    [[nodiscard]] std::vector<Piece> cut(std::size_t count);
+    [[nodiscard]] std::vector<Piece> cut(std::size_t count, const Side& lead);
 
     std::deque<Entry> queue;
     CapsPtr arriving_caps;
-    std::optional<Format> arriving;
-    std::size_t unit = 1;  // Of that format, in samples.
-    CapsPtr caps;          // Of the queue's head.
+    std::shared_ptr<const Side> arriving;
+    CapsPtr caps;  // Of the queue's head.
     EventPtr end;
     std::string error;       // Why it ended early.
     std::thread::id feeder;  // The streaming thread upstream, which sent the segment.
@@ -109,6 +112,7 @@ class Collector : Immovable {
   };
 
   // These need the mutex.
+  [[nodiscard]] static std::shared_ptr<const Side> next_side(const Input& input);
   [[nodiscard]] bool refuses() const {
     return flow_ != GST_FLOW_OK && flow_ != GST_FLOW_NOT_LINKED;
   }

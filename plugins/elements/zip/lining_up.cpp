@@ -17,40 +17,47 @@ std::string objection_to_videos(const GstVideoInfo& lead, const GstVideoInfo& ot
   return "Video needs one frame rate. Put videorate before cudaupload.";
 }
 
-// Empty if nothing is wrong.
-std::string objection_to(const Format& lead, const Format& other) {
-  const auto* video = std::get_if<GstVideoInfo>(&lead);
-  if (const auto* other_video = std::get_if<GstVideoInfo>(&other)) {
+// Empty if nothing is wrong. Whether shapes broadcast is for the operation to say.
+std::string objection_to(const Side& lead, const Side& other) {
+  const auto* video = std::get_if<GstVideoInfo>(&lead.format);
+  if (const auto* other_video = std::get_if<GstVideoInfo>(&other.format)) {
     return video != nullptr ? objection_to_videos(*video, *other_video)
                             : "If any input is video, the first must be.";
   }
-  const Layout first = layout_of(lead);
-  const Layout second = layout_of(other);
-  if (video != nullptr) {
-    const bool fits = first.has_shape() && first.shape == second.shape &&
-                      std::holds_alternative<TensorFormat>(other);
-    return fits ? "" : "Video pairs only with video, or with tensors of its own shape.";
-  }
-  const auto* audio = std::get_if<GstAudioInfo>(&lead);
-  const auto* other_audio = std::get_if<GstAudioInfo>(&other);
-  if (audio != nullptr && other_audio != nullptr && audio->rate != other_audio->rate) {
-    return "Audio needs one rate, not " + std::to_string(audio->rate) + " and " +
-           std::to_string(other_audio->rate) + ".";
-  }
-  const auto is_plain = [](const Layout& item) { return item.shape.empty(); };
-  const bool planar = is_planar_audio(lead) || is_planar_audio(other);
-  if (first.shape == second.shape || (!planar && (is_plain(first) || is_plain(second)))) return {};
-  return planar ? "Non-interleaved audio needs inputs of the same channels."
-                : "Items need one shape, unless an input is a plain run of samples.";
+  if (video != nullptr && (!lead.layout.has_shape() || other.layout.media != Media::kTensor))
+    return "Video pairs only with video, or unless it is subsampled, with tensors.";
+  const auto* audio = std::get_if<GstAudioInfo>(&lead.format);
+  const auto* other_audio = std::get_if<GstAudioInfo>(&other.format);
+  if (audio == nullptr || other_audio == nullptr || audio->rate == other_audio->rate) return {};
+  return "Audio needs one rate, not " + std::to_string(audio->rate) + " and " +
+         std::to_string(other_audio->rate) + ".";
 }
 
 }  // namespace
 
-void check_lines_up(const Format& lead, const Format& other, const std::string& lead_name,
+Side::Side(const Format& own, std::optional<std::uint64_t> items)
+    : format{own},
+      layout{layout_of(own)},
+      item_samples{layout_of(unbatched(own)).samples()},
+      length{items} {}
+
+bool Side::pairs_by_item(const Side& lead) const {
+  if (layout.shape == lead.layout.shape || layout.media == Media::kVideo ||
+      !lead.layout.has_shape())
+    return false;
+  if (!is_plain() && !lead.is_plain()) return true;
+  // Those never pair with a plain run sample by sample, and no stream of as many items can.
+  const bool is_whole_only =
+      lead.layout.media == Media::kVideo || layout.planar || lead.layout.planar;
+  return is_whole_only || (length && length == lead.length && item_samples != lead.item_samples);
+}
+
+void check_lines_up(const Side& lead, const Side& other, const std::string& lead_name,
                     const std::string& other_name) {
   if (const std::string objection = objection_to(lead, other); !objection.empty()) {
-    throw FormatError{"The inputs do not line up: one " + unit_name(lead) + " of " + lead_name +
-                      ", against one " + unit_name(other) + " of " + other_name + ". " + objection};
+    throw FormatError{"The inputs do not line up: one " + lead.layout.name + " of " + lead_name +
+                      ", against one " + other.layout.name + " of " + other_name + ". " +
+                      objection};
   }
 }
 

@@ -1,1 +1,1 @@
-plugin_sources += files('collector.cpp', 'lining_up.cpp', 'zip.cpp')
+plugin_sources += files('collector.cpp', 'lining_up.cpp', 'zipped_shards.cpp', 'zip.cpp')

@@ -1,17 +1,17 @@
 #include <algorithm>
 #include <charconv>
 #include <list>
-#include <map>
 #include <mutex>
 
 #include "plugins/elements/map/map_settings.hpp"
 #include "plugins/elements/zip/collector.hpp"
-#include "plugins/elements/zip/lining_up.hpp"
+#include "plugins/elements/zip/zipped_shards.hpp"
+#include "plugins/stage/shard_planning.hpp"
 #include "plugins/stream/ending.hpp"
 #include "plugins/stream/eos_cause.hpp"
 #include "plugins/stream/negotiation.hpp"
 #include "plugins/stream/segments.hpp"
-#include "plugins/stream/shard.hpp"
+#include "plugins/stream/trim.hpp"
 
 namespace cudachunk {
 namespace {
@@ -91,20 +91,52 @@ class Zip final : public ComputeElement<ZipSettings> {
     gst_element_remove_pad(element(), pad);
   }
 
+  Demand demand_of(GstPad* pad, const Outline& input) override {
+    const auto pads = input_pads();
+    const auto shards = ZippedShards::before(pads);
+    if (!shards) return {input.shard.share()};
+    const auto n = std::ranges::find(pads, pad, &ObjectPtr<GstPad>::get) - pads.begin();
+    return {shards->items_of(n, ComputeStage::demand_of(pad, shards->lead()).items)};
+  }
+
+  std::optional<Outline> outline() override {
+    const auto shards = ZippedShards::before(input_pads());
+    return shards ? outline_after(shards->lead()) : std::nullopt;
+  }
+
  private:
-  std::unique_ptr<kernels::Operation> make_operation() override {
+  // What a pad's thread has to itself, but for the start.
+  struct Inlet {
+    Trim trim;
+    std::optional<Start> start;
+  };
+
+  [[nodiscard]] std::vector<ObjectPtr<GstPad>> input_pads() const {
+    std::vector<ObjectPtr<GstPad>> pads;
+    for (const unsigned number : collector_.numbers())
+      pads.emplace_back(gst_element_get_static_pad(element(), pad_name(number).c_str()));
+    return pads;
+  }
+
+  [[nodiscard]] std::vector<std::string> input_names() const {
+    std::vector<std::string> names;
+    std::ranges::transform(collector_.numbers(), std::back_inserter(names), name_of_input);
+    return names;
+  }
+
+  void start() override {
     collector_.start(checked_settings().max_size_bytes);
     eos_cause_.emplace(element());
-    numbers_ = collector_.numbers();
-    if (numbers_.empty())
-      throw SettingsError{"There are no inputs. Link each from a cudaupload to a pad sink_%u."};
-    for (std::size_t other = 1; other < numbers_.size(); ++other)
+    ComputeStage::start();
+    for (std::size_t other = 1; other < collector_.numbers().size(); ++other)
       other_inputs_.emplace_back(element());
-    std::vector<std::string> names;
-    std::ranges::transform(numbers_, std::back_inserter(names), name_of_input);
-    auto map = Settings::make_operation(*this, std::move(names));
-    map_ = map.get();
-    return map;
+  }
+
+  std::unique_ptr<kernels::Operation> make_operation() override {
+    std::vector<std::string> names = input_names();
+    if (names.empty())
+      throw SettingsError{"There are no inputs. Link each from a cudaupload to a pad sink_%u."};
+    return Settings::make_operation(*this, std::move(names));
   }
 
   void stop() noexcept override {
@@ -116,41 +148,64 @@ class Zip final : public ComputeElement<ZipSettings> {
     }
     step_ = {};
     other_inputs_.clear();
-    starts_.clear();
+    sides_.clear();
+    inlets_ = {};
     eos_cause_.reset();
     ComputeStage::stop();
   }
 
-  kernels::Plan make_plan(const Layout& lead) override {
-    std::vector<Layout> layouts;
-    for (const DeviceInput& other : other_inputs_) {
-      layouts.push_back(*other.layout());
-      check_lines_up(input().format(), other.format(), name_of_input(numbers_.front()),
-                     name_of_input(numbers_.at(layouts.size())));
+  [[nodiscard]] kernels::Plan plan_with(kernels::Operation& operation, const Layout& lead,
+                                        std::span<const Side> sides) const {
+    const std::vector<std::string> names = input_names();
+    std::vector<kernels::OtherInput> others;
+    for (const Side& other : sides.subspan(1)) {
+      others.push_back({other.layout, other.pairs_by_item(sides.front())});
+      check_lines_up(sides.front(), other, names.front(), names.at(others.size()));
     }
-    map_->set_other_inputs(std::move(layouts));
-    return map_->plan(lead);
+    auto& map = static_cast<kernels::Map&>(operation);
+    map.set_other_inputs(std::move(others));
+    return map.plan(lead);
+  }
+
+  kernels::Plan make_plan(kernels::Operation& operation, const Layout& lead) override {
+    return plan_with(operation, lead, sides_);
+  }
+
+  kernels::Plan plan_ahead(kernels::Operation& operation, const Layout& lead) override {
+    const auto shards = ZippedShards::before(input_pads());
+    if (!shards) throw FormatError{"The inputs are not known in advance."};
+    return plan_with(operation, lead, shards->sides());
   }
 
   // The pads' threads
 
   GstFlowReturn receive(GstPad* pad, BufferPtr buffer) override {
-    return collector_.add(number_of(pad), std::move(buffer));
+    buffer = inlets_.at(number_of(pad)).trim.cut(std::move(buffer));
+    return buffer ? collector_.add(number_of(pad), std::move(buffer)) : GST_FLOW_OK;
   }
 
-  void check_start(GstPad* pad, const Shard& shard) {
+  // Branches of a tee bring what any of them needs, so each input is cut to what goes with the
+  // rest.
+  EventPtr narrow(GstPad* pad, Shard shard) {
     const CapsPtr caps{gst_pad_get_current_caps(pad)};
-    if (!caps) return;
-    const std::uint64_t start = shard.first * layout_of(parse_format(caps.get())).samples();
-    const std::scoped_lock lock{starts_mutex_};
-    starts_[number_of(pad)] = start;
-    for (const auto& [number, other] : starts_) {
-      if (other == start) continue;
-      throw FormatError{"The shard of input " + name_of_input(number_of(pad)) +
-                        " starts at sample " + std::to_string(start) + ", but that of " +
-                        name_of_input(number) + " at " + std::to_string(other) +
-                        ". Give them the same shard, length and dims."};
+    if (!caps) return shard.to_event();
+    if (shard.is_part()) {
+      const Interval wanted = demand_of(pad, {nullptr, shard}).items;
+      shard = inlets_.at(number_of(pad)).trim.narrow(shard, wanted);
     }
+    const Side side{parse_format(caps.get()),
+                    shard.whole ? std::optional{shard.whole->items} : std::nullopt};
+    const std::uint64_t first =
+        shard.whole ? shard.items.first : shard.first * (side.layout.samples() / side.item_samples);
+    const std::scoped_lock lock{starts_mutex_};
+    inlets_.at(number_of(pad)).start = {name_of_input(number_of(pad)), side, first};
+    const Start* earliest = nullptr;
+    for (const Inlet& inlet : inlets_) {
+      if (!inlet.start) continue;
+      if (earliest == nullptr) earliest = &*inlet.start;
+      check_start_together(*earliest, *inlet.start);
+    }
+    return shard.to_event();
   }
 
   bool receive(GstPad* pad, EventPtr event) override {
@@ -161,8 +216,10 @@ class Zip final : public ComputeElement<ZipSettings> {
     if (type == GST_EVENT_FLUSH_START || type == GST_EVENT_FLUSH_STOP) {
       flush(number_of(pad), std::move(event));
     } else if (GST_EVENT_IS_SERIALIZED(event.get())) {
-      if (const auto shard = Shard::from_event(event.get())) check_start(pad, *shard);
-      collector_.add(number_of(pad), std::move(event));
+      const auto shard = shard_arriving(pad, event.get());
+      collector_.add(number_of(pad), shard
+                                         ? narrow(pad, *shard)
+                                         : inlets_.at(number_of(pad)).trim.note(std::move(event)));
     } else {
       return take(std::move(event));
     }
@@ -251,10 +308,7 @@ class Zip final : public ComputeElement<ZipSettings> {
     if (!step) return;
     step_ = std::move(*step);
     if (step_.event) {
-      for (auto other = other_inputs_.begin(); const CapsPtr& caps : step_.caps) {
-        if (!other->has_caps(caps.get())) invalidate_plan();
-        (other++)->set_caps(caps.get());
-      }
+      if (!step_.sides.empty()) take_sides();
       take(std::move(step_.event));
     } else {
       const GstFlowReturn flow = take(cut_to(std::move(step_.buffer), step_.samples));
@@ -263,6 +317,19 @@ class Zip final : public ComputeElement<ZipSettings> {
       if (!interrupt().raised()) collector_.set_flow(flow);
     }
     step_ = {};
+  }
+
+  // The batches of the other inputs are read as streams of their frames, of which they may have any
+  // number.
+  void take_sides() {
+    sides_ = std::move(step_.sides);
+    for (std::size_t n = 0; DeviceInput & other : other_inputs_) {
+      CapsPtr caps = std::move(step_.caps[n]);
+      if (const Side& side = sides_[++n]; side.layout.batched)
+        caps = to_device_caps(std::get<TensorFormat>(side.format).frames().to_caps().get());
+      if (!other.has_caps(caps.get())) invalidate_plan();
+      other.set_caps(caps.get());
+    }
   }
 
   // The work is cut short by others(); this is what the buffer says about its length.
@@ -291,6 +358,13 @@ class Zip final : public ComputeElement<ZipSettings> {
       }
       collector_.set_flow(GST_FLOW_EOS);
     }
+    // The output is as long as all inputs are.
+    if (auto shard = Shard::from_event(event.get()); shard && shard->whole) {
+      const auto shards = ZippedShards::before(input_pads());
+      shard->whole = shards ? shards->lead().shard.whole : std::nullopt;
+      if (shard->whole) shard->items = shard->items.within({0, shard->whole->items});
+      event = shard->to_event();
+    }
     return ComputeStage::stream_event(std::move(event));
   }
 
@@ -315,13 +389,11 @@ class Zip final : public ComputeElement<ZipSettings> {
 
   std::optional<EosCause> eos_cause_;
   Collector collector_;
-  std::vector<unsigned> numbers_;  // Of the inputs, as they were at the start.
-
   std::mutex starts_mutex_;
-  std::map<unsigned, std::uint64_t> starts_;  // The first sample of each input that is a shard.
+  std::array<Inlet, kernels::kMostInputs> inlets_;
 
   // The task's own.
-  kernels::Map* map_ = nullptr;          // The stage's operation.
+  std::vector<Side> sides_;
   std::list<DeviceInput> other_inputs_;  // Of the inputs after the lead.
   Collector::Step step_;
   std::optional<std::size_t> items_;

@@ -1,0 +1,2 @@
+kernel_sources += files('convolve.cpp')
+cuda_sources += files('weighting.cu')

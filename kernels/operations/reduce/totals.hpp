@@ -1,0 +1,175 @@
+// What a reduction knows of some terms. Each kind of total has these members:
+//
+//     Number, kParts              what it reads of a sample
+//     static none(reduction)      the total of no terms
+//     add(reduction, parts, row)  takes a term, which is the group's `row`th
+//     add(reduction, other)       takes the total of other terms
+//     result(reduction, count)
+#pragma once
+
+#include <limits>
+#include <type_traits>
+
+#include "kernels/operations/reduce/results.hpp"
+
+namespace cudachunk::kernels {
+
+enum class Reduction : std::uint8_t {
+  kSum,
+  kMean,
+  kMin,
+  kMax,
+  kRms,
+  kStd,
+  kVar,
+  kMedian,
+  kArgmin,
+  kArgmax,
+  kHistogram,
+};
+
+template <class Number>
+[[nodiscard]] CUDACHUNK_SHARED bool is_nan(Number x) {
+  if constexpr (std::is_same_v<Number, double>) return std::isnan(x);
+  return false;
+}
+
+/// No sample is greater.
+template <class Number>
+[[nodiscard]] CUDACHUNK_SHARED Number greatest() {
+  if constexpr (std::is_same_v<Number, double>) return std::numeric_limits<double>::infinity();
+  return static_cast<Number>(Exact{1} << 64);
+}
+
+/// The sum or an extreme, as a double, or for integers as an Exact.
+template <class Value>
+struct Plain {
+  using Number = Value;
+  static constexpr int kParts = 1;
+
+  [[nodiscard]] CUDACHUNK_SHARED static Plain none(Reduction reduction) {
+    if (reduction == Reduction::kMin) return {greatest<Number>()};
+    return {reduction == Reduction::kMax ? -greatest<Number>() : 0};
+  }
+
+  CUDACHUNK_FOLDED void add(Reduction reduction, std::array<Number, 1> x, std::uint64_t /*row*/) {
+    add(reduction, {x[0]});
+  }
+
+  /// As in NumPy, NaN wins.
+  CUDACHUNK_FOLDED void add(Reduction reduction, Plain other) {
+    if (reduction != Reduction::kMin && reduction != Reduction::kMax) {
+      value += other.value;
+    } else if ((reduction == Reduction::kMin ? other.value < value : other.value > value) ||
+               is_nan(other.value)) {
+      value = other.value;
+    }
+  }
+
+  [[nodiscard]] CUDACHUNK_SHARED Number result(Reduction reduction, std::uint64_t count) const {
+    if constexpr (std::is_same_v<Number, double>) {
+      if (reduction == Reduction::kMean) return value / static_cast<double>(count);
+    }
+    return value;
+  }
+
+  Number value;
+};
+
+/// For the root mean square.
+template <int Parts>
+struct Squares {
+  using Number = double;
+  static constexpr int kParts = Parts;
+
+  [[nodiscard]] CUDACHUNK_SHARED static Squares none(Reduction /*reduction*/) { return {}; }
+
+  CUDACHUNK_FOLDED void add(Reduction /*reduction*/, std::array<double, Parts> x,
+                            std::uint64_t /*row*/) {
+    sum += Parts == 1 ? x[0] * x[0] : x[0] * x[0] + x[Parts - 1] * x[Parts - 1];
+  }
+  CUDACHUNK_FOLDED void add(Reduction /*reduction*/, Squares other) { sum += other.sum; }
+
+  [[nodiscard]] CUDACHUNK_SHARED double result(Reduction /*reduction*/, std::uint64_t count) const {
+    return std::sqrt(sum / static_cast<double>(count));
+  }
+
+  double sum = 0;
+};
+
+/// For the variance. The sums are of the distances from the first term, so that a mean far from
+/// zero cancels no digits.
+template <int Parts>
+struct Moments {
+  using Number = double;
+  static constexpr int kParts = Parts;
+
+  [[nodiscard]] CUDACHUNK_SHARED static Moments none(Reduction /*reduction*/) { return {}; }
+
+  CUDACHUNK_FOLDED void add(Reduction /*reduction*/, std::array<double, Parts> x,
+                            std::uint64_t /*row*/) {
+    if (count++ == 0) origin = x;
+    for (int part = 0; part < Parts; ++part) {
+      const double distance = x[part] - origin[part];
+      sums[part] += distance;
+      squares += distance * distance;
+    }
+  }
+
+  /// It must have had a term, unless `other` has had none.
+  CUDACHUNK_FOLDED void add(Reduction /*reduction*/, const Moments& other) {
+    if (other.count == 0) return;
+    const auto weight = static_cast<double>(other.count);
+    for (int part = 0; part < Parts; ++part) {
+      const double shift = other.origin[part] - origin[part];
+      squares += shift * (2 * other.sums[part] + weight * shift);
+      sums[part] += other.sums[part] + weight * shift;
+    }
+    squares += other.squares;
+    count += other.count;
+  }
+
+  [[nodiscard]] CUDACHUNK_SHARED double result(Reduction reduction, std::uint64_t terms) const {
+    const auto weight = static_cast<double>(terms);
+    double variance = squares / weight;
+    for (const double sum : sums) variance -= sum / weight * (sum / weight);
+    if (variance < 0) variance = 0;
+    return reduction == Reduction::kStd ? std::sqrt(variance) : variance;
+  }
+
+  std::uint64_t count = 0;
+  std::array<double, Parts> origin{};
+  std::array<double, Parts> sums{};
+  double squares = 0;
+};
+
+/// An extreme and its place. As in NumPy, the first NaN wins, or else the first of equals.
+template <class Value>
+struct Located {
+  using Number = Value;
+  static constexpr int kParts = 1;
+
+  [[nodiscard]] CUDACHUNK_SHARED static Located none(Reduction /*reduction*/) {
+    return {greatest<Number>(), ~std::uint64_t{0}};
+  }
+
+  CUDACHUNK_FOLDED void add(Reduction reduction, std::array<Number, 1> x, std::uint64_t row) {
+    add(reduction, {reduction == Reduction::kArgmax ? -x[0] : x[0], row});
+  }
+
+  CUDACHUNK_FOLDED void add(Reduction /*reduction*/, const Located& other) {
+    if (other.least > least) return;
+    const bool ties = other.least == least || (is_nan(least) && is_nan(other.least));
+    if (ties ? other.place < place : !is_nan(least)) *this = other;
+  }
+
+  [[nodiscard]] CUDACHUNK_SHARED Exact result(Reduction /*reduction*/,
+                                              std::uint64_t /*count*/) const {
+    return place;
+  }
+
+  Number least;  ///< Negated, for the greatest.
+  std::uint64_t place;
+};
+
+}  // namespace cudachunk::kernels
