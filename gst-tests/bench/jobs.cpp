@@ -17,20 +17,6 @@
 namespace cudachunk::bench {
 namespace {
 
-constexpr std::array kThreads{1, 4, 8, 16};
-
-// The medians of `ours`, and then the best of the baseline's on any number of threads.
-std::vector<double> against_threads(std::vector<Trial> ours,
-                                    const std::function<double(int)>& baseline) {
-  const auto count = std::ssize(ours);
-  for (const int threads : kThreads)
-    ours.emplace_back([&baseline, threads] { return baseline(threads); });
-  std::vector<double> rates = medians(ours);
-  rates[count] = *std::max_element(rates.begin() + count, rates.end());
-  rates.resize(count + 1);
-  return rates;
-}
-
 void bench_reading(Yardstick& yardstick, const Scratch& files) {
   const std::string input = " location=" + files.path("in");
   const std::string reduce = " ! cudachunkupload type=int32 ! cudachunkreduce ! cudachunkdownload";

@@ -8,19 +8,17 @@
 #if CUDACHUNK_HAVE_CUFFT && CUDACHUNK_HAVE_CUBLAS
 #include <cublas_v2.h>
 
+#include "gst-tests/bench/resident.hpp"
 #include "gst-tests/support/npy_file.hpp"
-#include "gst-tests/support/pipeline.hpp"
 #include "gst-tests/support/scratch.hpp"
-#include "gst-tests/support/source.hpp"
 #include "kernels/operations/fft/cufft.hpp"
 #include "kernels/runtime/cuda/context.hpp"
-#include "plugins/memory/memory.hpp"
 
 namespace cudachunk::bench {
 namespace {
 
-constexpr std::size_t kChunk = 256 * kMiB;
-constexpr int kChunks = 32;
+constexpr std::size_t kChunk = Resident::kChunk;
+constexpr int kChunks = Resident::kChunks;
 
 struct Cublas : ToolkitLibrary {
   decltype(&cublasCreate_v2) create = find("cublasCreate_v2");
@@ -33,41 +31,14 @@ void must(int status) {
   require_same("A library call", status == 0 ? "" : "its status is " + std::to_string(status));
 }
 
-// Ordinary values, whose sums stay finite.
-Bytes small_floats(std::size_t count) {
-  const auto words = values_of<std::int16_t>(heap_input().first(2 * count));
-  return bytes_of(std::vector<float>(words.begin(), words.end()));
-}
-
 // Both sides are timed by the host's clock, until their last chunk has ended.
 class Contest {
  public:
-  Contest() {
-    device->copy_now(in->data(),
-                     std::as_bytes(std::span<const std::uint8_t>{small_floats(kChunk / 4)}).data(),
-                     kChunk);
-  }
-
   void run(const std::string& name, const std::string& element, const std::string& fields,
            const std::function<void()>& bare, std::optional<Target> target) {
-    Pipeline pipeline{"identity name=first ! " + element + " ! fakesink name=sink async=false"};
-    Source source{pipeline["first"]};
-    BufferPtr last;
-    pipeline.on_buffer("sink", [&](GstBuffer* buffer) { last.reset(gst_buffer_ref(buffer)); });
-    pipeline.set_state(GST_STATE_PLAYING);
-    source.start("tensor/strided(memory:CUDAChunk)," + fields);
-    const Trial ours = [&] {
-      return rate_of(kChunks * kChunk, [&] {
-        for (int i = 0; i < kChunks; ++i) {
-          BufferPtr buffer{gst_buffer_new()};
-          gst_buffer_append_memory(buffer.get(), wrap_block(Space::kDevice, in, kChunk).release());
-          if (source.push(std::move(buffer)) != GST_FLOW_OK)
-            require_same(element, pipeline.outcome());
-        }
-        device_view(last.get(), 0).block->log()->wait(Access::kRead);
-      });
-    };
-    const auto rates = medians({ours, [&] {
+    Resident ours{in, element, fields};
+    const auto rates = medians({[&] { return ours.pass(); },
+                                [&] {
                                   return rate_of(kChunks * kChunk, [&] {
                                     for (int i = 0; i < kChunks; ++i) bare();
                                     stream->finish();
@@ -76,13 +47,13 @@ class Contest {
     if (target) {
       Bytes expected(kChunk);
       device->copy_now(std::as_writable_bytes(std::span{expected}).data(), out.data(), kChunk);
-      require_close(element, bytes_of(last.get()), expected);
+      require_close(element, ours.output(), expected);
     }
     print_row(name, rates[0], "the bare call", rates[1], target);
   }
 
   std::shared_ptr<Device> device = open_cuda_device(0);
-  BlockPtr in = std::make_shared<Block>(Placement{device, kDefaultDepth}, Space::kDevice, kChunk);
+  BlockPtr in = Resident::block_of(Resident::values());
   Block out{{device}, Space::kDevice, kChunk};
   std::unique_ptr<Stream> stream = device->make_stream("bench");
 };
@@ -112,8 +83,8 @@ void bench_matmul(Contest& contest, int side) {
   const Scratch files;
   const std::string length = std::to_string(side);
   // The input starts with the same values, so the bare call finds its matrix there.
-  const std::string file = files.write(
-      "m.npy", npy_file("'<f4'", '(' + length + ',' + length + ')', small_floats(side * side)));
+  const std::string file = files.write("m.npy", npy_file("'<f4'", '(' + length + ',' + length + ')',
+                                                         bytes_of(Resident::values(side * side))));
   const auto* in = reinterpret_cast<const float*>(contest.in->data());
   const auto bare = [&] {
     const float one = 1;

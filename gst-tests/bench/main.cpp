@@ -26,6 +26,8 @@ constexpr auto kSections = std::to_array<Section>({
     {"small", bench_small},
     {"file", bench_file},
     {"jobs", bench_jobs},
+    {"images", bench_images},
+    {"axes", bench_axes},
     {"libraries", bench_libraries},
     {"many", bench_many},
     {"latency", bench_latency},

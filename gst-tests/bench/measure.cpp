@@ -43,6 +43,17 @@ std::vector<double> medians(const std::vector<Trial>& trials) {
   return middles;
 }
 
+std::vector<double> against_threads(std::vector<Trial> ours,
+                                    const std::function<double(int)>& baseline) {
+  const auto count = std::ssize(ours);
+  for (const int threads : {1, 4, 8, 16})
+    ours.emplace_back([&baseline, threads] { return baseline(threads); });
+  std::vector<double> rates = medians(ours);
+  rates[count] = *std::max_element(rates.begin() + count, rates.end());
+  rates.resize(count + 1);
+  return rates;
+}
+
 double rate_of(std::size_t bytes, const std::function<void()>& work) {
   const auto start = Clock::now();
   work();

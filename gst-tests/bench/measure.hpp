@@ -23,6 +23,10 @@ using Trial = std::function<double()>;
 /// a busy neighbour on the host slows all of them alike.
 [[nodiscard]] std::vector<double> medians(const std::vector<Trial>& trials);
 
+/// The medians of `ours`, and then the best of the baseline's on any number of threads.
+[[nodiscard]] std::vector<double> against_threads(std::vector<Trial> ours,
+                                                  const std::function<double(int)>& baseline);
+
 /// GB/s of `work`, which handles `bytes`.
 [[nodiscard]] double rate_of(std::size_t bytes, const std::function<void()>& work);
 

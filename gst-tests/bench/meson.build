@@ -1,5 +1,7 @@
 test_targets += executable('cudachunk-bench',
+  'axes.cpp',
   'feed.cpp',
+  'images.cpp',
   'jobs.cpp',
   'kernel.cpp',
   'libraries.cpp',
@@ -8,6 +10,7 @@ test_targets += executable('cudachunk-bench',
   'measure.cpp',
   'nvcodec.cpp',
   'python.cpp',
+  'resident.cpp',
   'start.cpp',
   'streaming.cpp',
   'throughput.cpp',
@@ -18,6 +21,6 @@ test_targets += executable('cudachunk-bench',
   dependencies: support,
 )
 test_targets += executable('cudachunk-bare-context', 'bare_context.cpp', dependencies: cudart)
-foreach name : ['cupy_spectrum.py', 'torch_calibration.py', 'torch_streams.py', 'torch_video.py']
+foreach name : ['cupy_images.py', 'cupy_reader.py', 'cupy_spectrum.py', 'torch_calibration.py', 'torch_streams.py', 'torch_video.py']
   test_targets += fs.copyfile(name)
 endforeach

@@ -195,5 +195,34 @@ TEST(GeneratedCode, CompilesForEveryTypeAndFunction) {
   }
 }
 
+TEST(GeneratedCode, CompilesStencilsOfEveryWidthAndShape) {
+  if (!has_nvrtc()) GTEST_SKIP() << "No NVRTC";
+  const Encoding packed{.kind = Encoding::Kind::kSigned, .bytes = 3, .bits = 24};
+  const std::vector<std::pair<Encoding, Shape>> cases{
+      {encoding_of(SampleType::kUint8), {9, 40, 4}},
+      {encoding_of(SampleType::kFloat16), {}},
+      {packed, {2}},
+      {encoding_of(SampleType::kComplex64), {64}},
+      {encoding_of(SampleType::kComplex128), {3, 33}}};
+  for (int edge = 0; const auto& [encoding, shape] : cases) {
+    const Scope scope{.inputs = {{"x", encoding.parts == 2, shape.size() + 1}},
+                      .arrays = {{"dark"}},
+                      .axes = shape.size() + 1};
+    kernels::MapPlan plan{
+        .program = program_of(
+            std::string{"x[-1] * dark + index(-1) + ch + i"} + (shape.empty() ? "" : "+ x[1, -2]"),
+            scope),
+        .inputs = {encoding},
+        .output = encoding,
+        .arrays = {{}},
+        .item = product_of(shape),
+        .stencil = {
+            {.shape = shape, .inputs = {shape}, .edge = static_cast<kernels::Edge>(edge++)}}};
+    plan.stencil->find_taps(plan.program);
+    if (shape.size() == 3) plan.stencil->components = {2, 1, 0, Layout::kAlpha};
+    EXPECT_EQ(jit::compile(kernels::map_source(plan, 90)).warnings, "");
+  }
+}
+
 }  // namespace
 }  // namespace cudachunk::test

@@ -102,7 +102,7 @@ def test_neighbours_leave_alpha_alone_and_know_their_component():
 def test_a_cropped_and_turned_video_stays_video_with_its_times():
     chain = "cudachunkmap expr=x[1] ! cudachunkview index=1::3,2:12,:30 transpose=2,1,3"
     samples = samples_of(f"{pictures(9, 'BGR')} ! cudaupload ! {chain} ! cudadownload")
-    wanted = Gst.Caps("video/x-raw,format=BGR,width=10,height=30,framerate=25/3")
+    wanted = Gst.Caps.from_string("video/x-raw,format=BGR,width=10,height=30,framerate=25/3")
     assert samples[0].get_caps().is_subset(wanted)
     assert [sample.get_buffer().pts // Gst.MSECOND for sample in samples] == [40, 160, 280]
 
@@ -111,7 +111,8 @@ def test_batches_stay_batches_with_their_frames_times():
     source = f"{pictures(10)} ! cudaupload ! cudachunktensor batch=4"
     batches = list(gstcudachunk.pull(f"{source} ! cudachunkmap expr=x[1]-x[-1] ! cudadownload"))
     assert [batch.shape[0] for batch in batches] == [4, 4, 2]
-    assert [batch.pts for batch in batches] == [0, 160 * Gst.MSECOND, 320 * Gst.MSECOND]
+    times = [time // Gst.MSECOND for batch in batches for time in batch.timestamps]
+    assert times == list(range(0, 400, 40))
 
 
 def test_a_batch_is_one_item_only_without_axes():

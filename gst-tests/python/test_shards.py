@@ -145,7 +145,7 @@ def bytes_read(line):
         ("1/4", "cudachunkconvolve sigma=2", 8 + 250 + 8),
         ("0/1", "cudachunkview index=100:200", 100),
         ("0/1", "cudachunkmap expr=x[-3] ! queue ! cudachunkview index=-10:", 13),
-        ("1/2", "cudachunkview index=100:200:10", 41),
+        ("0/2", "cudachunkview index=100:200:10", 41),
     ],
 )
 def test_the_source_reads_only_what_is_needed(shard, chain, items):
@@ -168,7 +168,7 @@ def test_reductions_of_the_whole_stream_combine():
 
 
 @pytest.mark.parametrize(
-    "between", ["cudadownload ! cudaupload", "tee name=t t. ! fakesink async=false t."]
+    "between", ["cudadownload ! cudaupload", "tee name=t t. ! queue ! fakesink t. ! queue"]
 )
 def test_a_line_that_cannot_be_planned_is_cut_evenly_and_warned(between):
     np.save("in", np.ones(20, "f4"))

@@ -182,10 +182,10 @@ TEST_P(Zipping, AnInputThatFailsIsDeliveredUpToItsError) {
 
 TEST_P(Zipping, NewCapsOnAnotherInputFailOnlyAfterTheSamplesBeforeThem) {
   const std::string mono = "audio/x-raw,rate=1000,format=S16LE,layout=interleaved,channels=1";
-  const std::string stereo = "audio/x-raw,rate=1000,format=S16LE,layout=interleaved,channels=2";
+  const std::string faster = "audio/x-raw,rate=2000,format=S16LE,layout=interleaved,channels=1";
   const std::string wider = "audio/x-raw,rate=1000,format=S32LE,layout=interleaved,channels=1";
-  for (const auto& [caps, lead_bytes, cause] : {std::tuple{stereo, 8, "do not line up"},
-                                                {stereo, 4, "do not line up"},
+  for (const auto& [caps, lead_bytes, cause] : {std::tuple{faster, 8, "do not line up"},
+                                                {faster, 4, "do not line up"},
                                                 {wider, 8, "in the middle"}}) {
     probe->delay("z", 2ms);
     Rig rig{

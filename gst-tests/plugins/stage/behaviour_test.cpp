@@ -32,6 +32,14 @@ constexpr auto kRows = std::to_array<Row>({
     {"reduce", "cudachunkreduce items=12", 160, 11},
     {"matmul", "cudachunkmatmul matrix=DIR/matrix.npy", 960},
     {"tensor", "cudachunktensor batch=6", 7680, 5, false, kVideo},
+    {"neighbours", "cudachunkmap expr=x[-3]+x[2] edge=nearest type=float64", 3840, 2},
+    {"frames", "cudachunkmap expr=x[1,-1]-x[-1]", 1920, 1, false, kVideo},
+    {"halo", "cudachunkkernel location=DIR/copy.cu entry=copy type=float64 lookahead=3", 3840, 3},
+    {"convolve", "cudachunkconvolve sigma=1", 1920, 4},
+    {"view", "cudachunkview index=...,None", 1920},
+    {"regroup", "cudachunkview reshape=4", 1920, 1},
+    {"median", "cudachunkreduce op=median items=12 axes=0", 160, 11},
+    {"histogram", "cudachunkreduce op=histogram range=0,2e9 bins=3 items=12", 960, 11},
     {"upsample", "cudachunkupsample factor=3", 5760, 1},
 });
 
@@ -42,7 +50,7 @@ class EveryStage : public testing::TestWithParam<std::tuple<Row, Backend>> {
  protected:
   void SetUp() override {
     const bool on_gpu = std::get<Backend>(GetParam()) == Backend::kCuda;
-    if (on_gpu ? !has_gpu() : row.name == std::string{"kernel"}) GTEST_SKIP() << "No GPU";
+    if (on_gpu ? !has_gpu() : stage.starts_with("cudachunkkernel")) GTEST_SKIP() << "No GPU";
     probe = std::make_shared<ProbeDevice>(on_gpu ? open_cuda_device(0) : open_host_device());
     files.write("matrix.npy", npy_file("'<f4'", "(2, 1)", bytes_of<float>({1, -2})));
     files.write("copy.cu",

@@ -154,6 +154,8 @@ std::vector<Subject> every_element(const Scratch& files) {
       {"cudachunkkernel entry=k location=" + files.write("k.cu", "") + sink, chunks},
       {"cudachunktensor" + sink, "video/x-raw(memory:CUDAChunk),format=RGB,width=4,height=4"},
       {"cudachunkfir taps=1" + sink, chunks},
+      {"cudachunkconvolve sigma=1" + sink, chunks},
+      {"cudachunkview index=2::3" + sink, chunks},
       {"cudachunkfft" + sink, chunks},
       {"cudachunkreduce" + sink, chunks},
       {"cudachunkmatmul matrix=" + matrix + sink, chunks},

@@ -93,8 +93,8 @@ void write_compute(std::ostream& out, const MapPlan& plan) {
   for (Register at = 0; at < code.size(); ++at) {
     if (code[at].level == Level::kConstant) {
       // As bits, which also serves infinities and NaN.
-      declare(at) << "__longlong_as_double(" << std::bit_cast<std::uint64_t>(constants[at])
-                  << "ULL);\n";
+      declare(at) << "__longlong_as_double(static_cast<long long>("
+                  << std::bit_cast<std::uint64_t>(constants[at]) << "ULL));\n";
     } else if (code[at].level > Level::kParams) {
       write_value(declare(at), code[at], plan.inputs.size());
       out << ";\n";

@@ -284,6 +284,9 @@ class FileSource : Immovable, public Configurable<FileSourceSettings> {
                           ", which downstream does not take. " + kTensorRemedy};
       }
       gst_base_src_set_caps(base_, caps.get());
+    } else if (now->size == 0 && now->outline.caps) {
+      // A capsfilter gives its caps only with the first buffer, and an empty shard has none.
+      gst_base_src_set_caps(base_, now->outline.caps.get());
     }
     gst_pad_push_event(base_->srcpad, now->outline.shard.to_event().release());
     return TRUE;
