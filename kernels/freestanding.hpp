@@ -31,6 +31,8 @@ using ::rint;
 
 #ifdef __CUDA_ARCH__
 #define CUDACHUNK_UNROLL _Pragma("unroll")
+#define CUDACHUNK_ROLLED _Pragma("unroll 1")
 #else
+#define CUDACHUNK_ROLLED
 #define CUDACHUNK_UNROLL
 #endif

@@ -153,7 +153,6 @@ void bench_axes(Yardstick& /*yardstick*/) {
   print_heading("Chunks of 64 float32 images of 1024 x 1024, already on the device", "GB/s read");
   Contest contest;
   bench_stencils(contest);
-  if (getenv("TUNE_ROWS")) return;
   bench_views(contest);
   bench_reductions(contest);
 }

@@ -26,7 +26,7 @@ class Reader {
 
   [[nodiscard]] CUDACHUNK_SHARED const Encoding& encoding() const { return encoding_; }
 
-  /// As decode(), and 0 for null. An integer `T` gets every bit of an integer.
+  /// As decode(). An integer `T` gets every bit of an integer.
   template <class T>
   [[nodiscard]] CUDACHUNK_FOLDED std::array<T, kBatch> read(const Places& places) const {
     if constexpr (std::is_floating_point_v<T>) {
@@ -37,10 +37,23 @@ class Reader {
     if (type_ == SampleType::kInt16) return read_as<T, std::int16_t>(places);
     std::array<T, kBatch> values{};
     CUDACHUNK_UNROLL
-    for (std::size_t k = 0; k < kBatch; ++k) {
-      if (places[k] != nullptr) values[k] = read_any<T>(places[k]);
-    }
+    for (std::size_t k = 0; k < kBatch; ++k) values[k] = read_any<T>(places[k]);
     return values;
+  }
+
+  /// The same for the first `Parts` numbers at each place.
+  template <class T, int Parts>
+  [[nodiscard]] CUDACHUNK_FOLDED std::array<std::array<T, Parts>, kBatch> read_parts(
+      Places places) const {
+    std::array<std::array<T, Parts>, kBatch> samples{};
+    CUDACHUNK_UNROLL
+    for (int part = 0; part < Parts; ++part) {
+      const std::array<T, kBatch> values = read<T>(places);
+      CUDACHUNK_UNROLL
+      for (std::size_t k = 0; k < kBatch; places[k++] += encoding_.bytes)
+        samples[k][part] = values[k];
+    }
+    return samples;
   }
 
  private:
@@ -48,9 +61,8 @@ class Reader {
   [[nodiscard]] CUDACHUNK_FOLDED static std::array<T, kBatch> read_as(const Places& places) {
     std::array<Stored, kBatch> stored{};
     CUDACHUNK_UNROLL
-    for (std::size_t k = 0; k < kBatch; ++k) {
-      if (places[k] != nullptr) stored[k] = *reinterpret_cast<const Stored*>(places[k]);
-    }
+    for (std::size_t k = 0; k < kBatch; ++k)
+      stored[k] = *reinterpret_cast<const Stored*>(places[k]);
     std::array<T, kBatch> values{};
     CUDACHUNK_UNROLL
     for (std::size_t k = 0; k < kBatch; ++k) values[k] = stored[k];

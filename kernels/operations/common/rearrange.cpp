@@ -49,11 +49,11 @@ std::optional<Transposition> as_transposition(const std::uint8_t* from, const Ax
 
 template <class Word>
 void launch(Stream& stream, const Picking<Word>& job, const std::optional<Transposition>& tiled) {
-  const std::size_t indices = parts_of(job.count, Picking<Word>::kWords);
-  Kernel kernel = host_loop(indices, job);
+  Kernel kernel = host_loop(job.indices, job);
   if constexpr (CUDACHUNK_HAVE_CUDA) {
     kernel.cuda = [&](CUstream_st* handle) {
-      return tiled ? cuda::transpose<Word>(handle, *tiled) : cuda::for_each(handle, indices, job);
+      return tiled ? cuda::transpose<Word>(handle, *tiled)
+                   : cuda::for_each(handle, job.indices, job);
     };
   }
   stream.launch(std::move(kernel));
@@ -81,7 +81,12 @@ void rearrange(Stream& stream, const std::uint8_t* from, Axes axes, std::size_t 
 
   const auto tiled = as_transposition(from, axes, static_cast<std::int64_t>(word), to);
   with_word(word, [&]<class Word>(Word) {
-    launch<Word>(stream, {from, reinterpret_cast<Word*>(to), count / word, Walk{axes}}, tiled);
+    const auto [extent, stride] = axes.front();
+    const std::size_t steps = parts_of(extent, Picking<Word>::kWords);
+    launch<Word>(stream,
+                 {from, reinterpret_cast<Word*>(to), count / word, count / word / extent * steps,
+                  static_cast<std::int64_t>(steps) * stride, Walk{axes}},
+                 tiled);
   });
 }
 

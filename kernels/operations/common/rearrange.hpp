@@ -23,31 +23,31 @@ struct alignas(16) Word128 {
   std::array<std::uint64_t, 2> halves;
 };
 
-/// One index is a few words of the output, far apart, whose loads are in flight together.
+/// One index is a few words of the output, whose loads are in flight together. They are whole steps
+/// of the first axis apart, so that one walk finds them all.
 template <class Word>
 struct Picking {
-  static constexpr std::size_t kWords = 4;
+  static constexpr int kWords = 4;
 
   CUDACHUNK_SHARED void operator()(std::size_t index) const {
-    const std::size_t spacing = (count + kWords - 1) / kWords;
-    std::array<std::uint64_t, kWords> places{};
-    CUDACHUNK_UNROLL
-    for (std::size_t k = 0; k < kWords; ++k) places[k] = index + k * spacing;
-    const auto offsets = walk.offsets(places);
+    const std::uint8_t* first = from + walk.offset(index);
     std::array<Word, kWords> words{};
     CUDACHUNK_UNROLL
-    for (std::size_t k = 0; k < kWords; ++k) {
-      if (places[k] < count) words[k] = *reinterpret_cast<const Word*>(from + offsets[k]);
+    for (int k = 0; k < kWords; ++k) {
+      if (index + k * indices < count)
+        words[k] = *reinterpret_cast<const Word*>(first + k * stride);
     }
     CUDACHUNK_UNROLL
-    for (std::size_t k = 0; k < kWords; ++k) {
-      if (places[k] < count) to[places[k]] = words[k];
+    for (int k = 0; k < kWords; ++k) {
+      if (index + k * indices < count) to[index + k * indices] = words[k];
     }
   }
 
   const std::uint8_t* from = nullptr;
   Word* to = nullptr;
   std::size_t count = 0;
+  std::size_t indices = 0;
+  std::int64_t stride = 0;  ///< In the input, between the words of an index.
   Walk walk;
 };
 

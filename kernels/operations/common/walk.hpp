@@ -54,27 +54,18 @@ class Walk {
   explicit Walk(const Axes& axes);
 
   [[nodiscard]] CUDACHUNK_SHARED std::int64_t offset(std::uint64_t index) const {
-    return offsets(std::array{index})[0];
+    std::int64_t sum = 0;
+    CUDACHUNK_ROLLED
+    for (int axis = 0; axis < inner_count_; ++axis) {
+      const auto [quotient, remainder] = extents_[axis].divide(index);
+      sum += static_cast<std::int64_t>(remainder) * strides_[axis];
+      index = quotient;
+    }
+    return sum + static_cast<std::int64_t>(index) * outer_stride_;
   }
 
-  /// Several at once share the loop over the axes.
-  template <std::size_t Count>
-  [[nodiscard]] CUDACHUNK_SHARED std::array<std::int64_t, Count> offsets(
-      std::array<std::uint64_t, Count> indices) const {
-    std::array<std::int64_t, Count> sums{};
-    for (int axis = 0; axis < inner_count_; ++axis) {
-      CUDACHUNK_UNROLL
-      for (std::size_t k = 0; k < Count; ++k) {
-        const auto [quotient, remainder] = extents_[axis].divide(indices[k]);
-        sums[k] += static_cast<std::int64_t>(remainder) * strides_[axis];
-        indices[k] = quotient;
-      }
-    }
-    CUDACHUNK_UNROLL
-    for (std::size_t k = 0; k < Count; ++k)
-      sums[k] += static_cast<std::int64_t>(indices[k]) * outer_stride_;
-    return sums;
-  }
+  /// Whether the offset of a sum of indices is the sum of theirs.
+  [[nodiscard]] CUDACHUNK_SHARED bool is_linear() const { return inner_count_ == 0; }
 
  private:
   static constexpr std::size_t kMostInner = 9;  // An item's axes, and the words of a sample.

@@ -58,25 +58,31 @@ struct Weighting {
   [[nodiscard]] CUDACHUNK_FOLDED float add_up(std::int64_t item, std::int64_t offset,
                                               bool crosses_edge, const Places& places,
                                               int term) const {
-    const std::uint8_t* own = in.find(edge, item, item_bytes);
+    const std::uint8_t* own = in.at(item, item_bytes) + offset;
     float sum = 0;
     for (int first = 0; first < tap_count; first += Reader::kBatch) {
+      // What counts as zero is read at the output's own place, and left out of the sum.
       Reader::Places from{};
       std::array<float, Reader::kBatch> weights{};
       CUDACHUNK_UNROLL
       for (int k = 0; k < static_cast<int>(Reader::kBatch); ++k) {
+        from[k] = own;
         if (first + k >= tap_count) continue;
         const Tap& tap = taps[first + k];
         weights[k] = term == 0 ? tap.real : tap.imaginary;
-        if (crosses_edge || (spans_time && !in.has(item + tap.time))) {
-          from[k] = across_edges(tap, item, offset, places);
+        if (!crosses_edge && (!spans_time || in.has(item + tap.time))) {
+          from[k] = (spans_time ? in.at(item + tap.time, item_bytes) + offset : own) + tap.offset;
+        } else if (const std::uint8_t* beyond = across_edges(tap, item, offset, places)) {
+          from[k] = beyond;
         } else {
-          from[k] = (spans_time ? in.at(item + tap.time, item_bytes) : own) + offset + tap.offset;
+          weights[k] = 0;
         }
       }
       const auto values = reader.read<float>(from);
       CUDACHUNK_UNROLL
-      for (std::size_t k = 0; k < Reader::kBatch; ++k) sum = std::fma(values[k], weights[k], sum);
+      for (std::size_t k = 0; k < Reader::kBatch; ++k) {
+        if (weights[k] != 0) sum = std::fma(values[k], weights[k], sum);
+      }
     }
     return sum;
   }

@@ -66,6 +66,7 @@ Shape Stencil::shape_of(std::size_t input) const {
 
 StencilTiling StencilTiling::of(const expression::Program& program, const Stencil& stencil) {
   constexpr std::size_t kWarp = 32;
+  constexpr std::size_t kMostRows = 4;
   constexpr std::size_t kMostValues = 64;  // That a thread keeps in registers.
   const Shape& shape = stencil.shape;
   StencilTiling tiling{.times = 8, .item_threads = product_of(shape)};
@@ -78,9 +79,7 @@ StencilTiling StencilTiling::of(const expression::Program& program, const Stenci
   const std::size_t extent = shape[tiling.row_axis];
   tiling.rows = std::bit_floor(std::clamp<std::size_t>(
       std::min({extent, kMostUnrolled / (size_of(program) + 1), kMostValues / stencil.taps.size()}),
-      1, 8));
-  if (const char* r = getenv("TUNE_ROWS")) tiling.rows = atoi(r);
-  if (const char* r = getenv("TUNE_TIMES")) tiling.times = atoi(r);
+      1, kMostRows));
   tiling.item_threads = tiling.item_threads / extent * parts_of(extent, tiling.rows);
   return tiling;
 }

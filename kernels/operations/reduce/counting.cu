@@ -23,16 +23,11 @@ __global__ void __launch_bounds__(kJobThreads)
 
   for (int bin = threadIdx.x; bin < job.bins; bin += kJobThreads) counts[bin] = 0;
   __syncthreads();
-  const std::uint8_t* top = terms.top_of(column);
-  for (std::uint64_t row = first + threadIdx.x; row < end; row += Reader::kBatch * kJobThreads) {
-    const Reader::Places places = terms.places(top, row, kJobThreads, end);
-    const auto values = terms.reader.read<double>(places);
-#pragma unroll
-    for (std::size_t k = 0; k < Reader::kBatch; ++k) {
-      const int bin = job.bin_of(values[k]);
-      if (places[k] != nullptr && bin >= 0) atomicAdd(counts + bin, 1U);
-    }
-  }
+  terms.visit<double, 1>(column, first + threadIdx.x, kJobThreads, end,
+                         [&](std::array<double, 1> x, std::uint64_t /*row*/) {
+                           if (const int bin = job.bin_of(x[0]); bin >= 0)
+                             atomicAdd(counts + bin, 1U);
+                         });
   __syncthreads();
   Counting::Count* totals = job.counts_of(group, column);
   for (int bin = threadIdx.x; bin < job.bins; bin += kJobThreads) {

@@ -15,7 +15,7 @@ Plan Grouping::plan(const Layout& input, bool parts) {
   group_items_ = is_reduced(0) ? items_ : 1;
 
   Axes down{{1, static_cast<std::int64_t>(item.bytes)}};
-  Axes across;
+  Axes across = down;
   Shape kept;
   rows_per_item_ = 1;
   reduces_last_axis_ = false;

@@ -52,26 +52,11 @@ struct Accumulation : Lanes {
     const std::uint64_t start = place.group * terms.group;
     const std::uint64_t first = terms.first_of(place.group);
     const std::uint64_t end = terms.end_of(place.group);
-    const std::uint8_t* top = terms.top_of(place.column);
 
-    Total total = first != start ? carried[index] : Total::none(reduction);
-    for (std::uint64_t row = first + ((start + place.lane - first) & (lanes - 1)); row < end;
-         row += Reader::kBatch * lanes) {
-      using Number = typename Total::Number;
-      const Reader::Places places = terms.places(top, row, lanes, end);
-      const auto x = terms.reader.read<Number>(places);
-      auto y = x;
-      if constexpr (Total::kParts == 2) {
-        y = terms.reader.read<Number>(
-            terms.places(top + terms.reader.encoding().bytes, row, lanes, end));
-      }
-      CUDACHUNK_UNROLL
-      for (std::size_t k = 0; k < Reader::kBatch; ++k) {
-        std::array<Number, Total::kParts> parts{x[k]};
-        parts.back() = y[k];
-        if (places[k] != nullptr) total.add(reduction, parts, row - start + k * lanes);
-      }
-    }
+    Total total = first != start ? carried[index] : Total::none();
+    terms.visit<typename Total::Number, Total::kParts>(
+        place.column, first + ((start + place.lane - first) & (lanes - 1)), lanes, end,
+        [&](auto parts, std::uint64_t row) { total.add(reduction, parts, row - start); });
     if (lanes > 1) {
       totals[index] = total;
     } else if (end - start < terms.group) {
@@ -86,6 +71,40 @@ struct Accumulation : Lanes {
   const Total* carried = nullptr;  ///< Those of the rows before the chunk.
 };
 
+/// What Accumulation does if there is a single lane, and each item is a group. That is faster for
+/// few terms, as in binning, because one index is a batch of outputs, which share the walk down.
+template <class Total>
+struct Pooling : Lanes {
+  CUDACHUNK_SHARED void operator()(std::size_t index) const {
+    constexpr std::size_t kBatch = Reader::kBatch;
+    const std::size_t spacing = (outputs + kBatch - 1) / kBatch;
+    Reader::Places tops{};
+    std::array<Total, kBatch> totals{};
+    CUDACHUNK_UNROLL
+    for (std::size_t k = 0; k < kBatch; ++k) {
+      tops[k] = terms.top_of(index + k * spacing < outputs ? index + k * spacing : index);
+      totals[k] = Total::none();
+    }
+    for (std::uint64_t row = 0; row < terms.group; ++row) {
+      const std::int64_t offset = terms.down.offset(row);
+      Reader::Places places{};
+      CUDACHUNK_UNROLL
+      for (std::size_t k = 0; k < kBatch; ++k) places[k] = tops[k] + offset;
+      const auto batch = terms.reader.read_parts<typename Total::Number, Total::kParts>(places);
+      CUDACHUNK_UNROLL
+      for (std::size_t k = 0; k < kBatch; ++k) totals[k].add(reduction, batch[k], row);
+    }
+    CUDACHUNK_UNROLL
+    for (std::size_t k = 0; k < kBatch; ++k) {
+      if (index + k * spacing < outputs)
+        results.write(index + k * spacing, totals[k].result(reduction, terms.group));
+    }
+  }
+
+  Terms terms;
+  std::size_t outputs = 0;
+};
+
 /// Folds the first `1 << from` lanes of whole groups into the first `1 << to`. One index is one of
 /// those totals. Down to one lane, it writes the result instead.
 template <class Total>
@@ -95,8 +114,7 @@ struct Fold : Lanes {
     Total* first = totals + slot_of(place);
     const std::size_t step = slot_of({0, std::size_t{1} << to, 0});
     Total total = *first;
-    for (std::size_t k = 1; k < std::size_t{1} << (from - to); ++k)
-      total.add(reduction, first[k * step]);
+    for (std::size_t k = 1; k < std::size_t{1} << (from - to); ++k) total.add(first[k * step]);
     if (to != 0) {
       *first = total;
     } else {

@@ -14,13 +14,15 @@ namespace {
 constexpr std::size_t kEnoughTotals = 65536;  // To occupy a GPU.
 constexpr int kFoldedBits = 5;
 
+constexpr std::size_t kMostPooled = 16;  // Terms of an output.
+
 // Each lane should have enough terms to be worth storing. Along the last axis, neighbouring threads
 // should also read neighbouring samples, which fill a sector of memory from eight on.
 int lane_bits_of(const Grouping& grouping) {
   const Terms& terms = grouping.terms();
   const std::size_t least_terms = grouping.rows_per_item() == 1 ? 16 : 128;
   std::size_t lanes = std::min(kEnoughTotals / terms.columns, terms.group / least_terms);
-  if (grouping.reduces_last_axis())
+  if (grouping.reduces_last_axis() && terms.group > kMostPooled)
     lanes = std::max(lanes, std::min<std::size_t>(terms.group / Reader::kBatch, 8));
   return static_cast<int>(std::bit_width(lanes | 1)) - 1;
 }
@@ -29,7 +31,11 @@ int lane_bits_of(const Grouping& grouping) {
 struct Jobs {
   template <class Total>
   [[nodiscard]] static Jobs of() {
-    return {sizeof(Total), load_jobs<Accumulation<Total>, Fold<Total>>,
+    return {sizeof(Total), load_jobs<Pooling<Total>, Accumulation<Total>, Fold<Total>>,
+            [](Stream& stream, std::size_t outputs, const Lanes& lanes, const Terms& terms) {
+              for_each(stream, parts_of(outputs, Reader::kBatch),
+                       Pooling<Total>{lanes, terms, outputs});
+            },
             [](Stream& stream, std::size_t count, const Lanes& lanes, const Terms& terms,
                void* totals, const void* carried) {
               for_each(stream, count,
@@ -43,8 +49,14 @@ struct Jobs {
             }};
   }
 
+  template <template <class> class Total>
+  [[nodiscard]] static Jobs of(bool exact) {
+    return exact ? of<Total<Exact>>() : of<Total<double>>();
+  }
+
   std::size_t total_bytes = 0;
   void (*load)(Stream&) = nullptr;
+  void (*pool)(Stream&, std::size_t, const Lanes&, const Terms&) = nullptr;
   void (*accumulate)(Stream&, std::size_t, const Lanes&, const Terms&, void*,
                      const void*) = nullptr;
   void (*fold)(Stream&, std::size_t, const Lanes&, void*, int, int, std::uint64_t) = nullptr;
@@ -67,7 +79,7 @@ class Reduce final : public Operation {
     bool exact = false;
     if (locates) {
       exact = encoding.is_integer() && encoding.bytes == 8;
-      jobs_ = exact ? Jobs::of<Located<Exact>>() : Jobs::of<Located<double>>();
+      jobs_ = Jobs::of<Located>(exact);
     } else if (reduction == kStd || reduction == kVar) {
       jobs_ = complex ? Jobs::of<Moments<2>>() : Jobs::of<Moments<1>>();
     } else if (reduction == kRms) {
@@ -75,7 +87,7 @@ class Reduce final : public Operation {
     } else {
       exact =
           reduction != kMean && encoding.is_integer() && encoding.zero == std::floor(encoding.zero);
-      jobs_ = exact ? Jobs::of<Plain<Exact>>() : Jobs::of<Plain<double>>();
+      jobs_ = keeps_parts ? Jobs::of<Sum>(exact) : Jobs::of<Extreme>(exact);
     }
 
     Plan plan = grouping_.plan(input, keeps_parts);
@@ -98,6 +110,11 @@ class Reduce final : public Operation {
   void enqueue(Stream& stream, const Chunk& chunk) override {
     review();  // A live stream has no end to wait for.
     const Terms terms = grouping_.terms_of(chunk.in.data, chunk.in.count, chunk.earlier);
+    lanes_.results = type_.at(chunk.out.data);
+    if (grouping_.items() == 1 && terms.group <= kMostPooled && lanes_.lane_bits == 0) {
+      jobs_.pool(stream, chunk.out.count * terms.columns, lanes_, terms);
+      return;
+    }
     const std::size_t per_group = terms.columns << lanes_.lane_bits;
     const std::size_t group_bytes = per_group * jobs_.total_bytes;
     const bool folds = lanes_.lane_bits != 0;
@@ -105,7 +122,6 @@ class Reduce final : public Operation {
     if (!folds) stored -= chunk.out.count;
     std::swap(sides_[0], sides_[1]);
     auto* totals = sides_[0].reserve<std::byte>(stream, stored * group_bytes);
-    lanes_.results = type_.at(chunk.out.data);
     jobs_.accumulate(stream, terms.groups() * per_group, lanes_, terms, totals, carried_);
     carried_ = totals + excess(stored, 1) * group_bytes;
     if (folds && chunk.out.count != 0) fold(stream, totals, chunk.out.count, terms.group);

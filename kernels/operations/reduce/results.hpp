@@ -27,6 +27,11 @@ struct Results {
       if (std::isinf(stored) && !std::isinf(result)) raise(&Losses::out_of_range);
       return;
     }
+    write_any(index, result);
+  }
+
+  __attribute__((noinline)) CUDACHUNK_SHARED void write_any(std::size_t index,
+                                                            double result) const {
     encode(encoding, data + index * encoding.bytes, result);
     const auto stored = decode<double>(encoding, data + index * encoding.bytes);
     if (encoding.is_integer() ? !(std::abs(stored - result) < 1)
@@ -34,7 +39,7 @@ struct Results {
       raise(&Losses::out_of_range);
   }
 
-  CUDACHUNK_FOLDED void write(std::size_t index, Exact result) const {
+  __attribute__((noinline)) CUDACHUNK_SHARED void write(std::size_t index, Exact result) const {
     if (encoding.is_integer() && encoding.bytes == 8) {
       const Exact low = encoding.kind == Encoding::Kind::kSigned ? -(Exact{1} << 63) : 0;
       const Exact high = low + (Exact{1} << 64) - 1;

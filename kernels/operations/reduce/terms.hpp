@@ -8,22 +8,37 @@ namespace cudachunk::kernels {
 /// A chunk as a reduction sees it: a table with a column for each number of an output item, and a
 /// row for each place along time and the reduced axes. Each `group` of rows gives an output.
 struct Terms {
-  /// Rows count from the start of the chunk's first group. `at` is the top of a column.
-  /// Gives the addresses of a batch, `step` rows apart, and null for those from `end` on.
-  [[nodiscard]] CUDACHUNK_FOLDED Reader::Places places(const std::uint8_t* at, std::uint64_t row,
-                                                       std::uint64_t step,
-                                                       std::uint64_t end) const {
-    std::array<std::uint64_t, Reader::kBatch> numbers{};
-    CUDACHUNK_UNROLL
-    for (std::size_t k = 0; k < numbers.size(); ++k) numbers[k] = row - begun + k * step;
-    const auto offsets = down.offsets(numbers);
-    Reader::Places all{};
-    CUDACHUNK_UNROLL
-    for (std::size_t k = 0; k < all.size(); ++k)
-      all[k] = numbers[k] < end - begun ? at + offsets[k] : nullptr;
-    return all;
+  /// Calls `take(parts, row)` for the rows of a column from `row` up to `end`, `step` apart. Rows
+  /// count from the start of the chunk's first group.
+  template <class Number, int Parts, class Take>
+  CUDACHUNK_FOLDED void visit(std::size_t column, std::uint64_t row, std::uint64_t step,
+                              std::uint64_t end, Take take) const {
+    constexpr std::size_t kBatch = Reader::kBatch;
+    const std::uint8_t* top = top_of(column);
+    Reader::Places places{};
+    // Evenly spaced rows are the usual case, and cost only an addition each.
+    const std::int64_t stride = down.offset(step);
+    const std::uint8_t* at = top + down.offset(row - begun);
+    for (; down.is_linear() && row + (kBatch - 1) * step < end; row += kBatch * step) {
+      CUDACHUNK_UNROLL
+      for (std::size_t k = 0; k < kBatch; ++k, at += stride) places[k] = at;
+      const auto batch = reader.read_parts<Number, Parts>(places);
+      CUDACHUNK_UNROLL
+      for (std::size_t k = 0; k < kBatch; ++k) take(batch[k], row + k * step);
+    }
+    for (; row < end; row += kBatch * step) {
+      CUDACHUNK_UNROLL
+      for (std::size_t k = 0; k < kBatch; ++k)
+        places[k] = row + k * step < end ? top + down.offset(row + k * step - begun) : top;
+      const auto batch = reader.read_parts<Number, Parts>(places);
+      CUDACHUNK_UNROLL
+      for (std::size_t k = 0; k < kBatch; ++k) {
+        if (row + k * step < end) take(batch[k], row + k * step);
+      }
+    }
   }
 
+  /// Columns past the last are those of the next item.
   [[nodiscard]] CUDACHUNK_SHARED const std::uint8_t* top_of(std::size_t column) const {
     return data + across.offset(column);
   }

@@ -1,9 +1,9 @@
 // What a reduction knows of some terms. Each kind of total has these members:
 //
 //     Number, kParts              what it reads of a sample
-//     static none(reduction)      the total of no terms
-//     add(reduction, parts, row)  takes a term, which is the group's `row`th
-//     add(reduction, other)       takes the total of other terms
+//     static none()               the total of no terms
+//     add(reduction, parts, row)  takes a term, which is the group's `row`th and after those before
+//     add(other)                  takes the total of other terms
 //     result(reduction, count)
 #pragma once
 
@@ -41,30 +41,19 @@ template <class Number>
   return static_cast<Number>(Exact{1} << 64);
 }
 
-/// The sum or an extreme, as a double, or for integers as an Exact.
+/// A double, or for integers an Exact, as are the numbers of the extremes.
 template <class Value>
-struct Plain {
+struct Sum {
   using Number = Value;
   static constexpr int kParts = 1;
 
-  [[nodiscard]] CUDACHUNK_SHARED static Plain none(Reduction reduction) {
-    if (reduction == Reduction::kMin) return {greatest<Number>()};
-    return {reduction == Reduction::kMax ? -greatest<Number>() : 0};
-  }
+  [[nodiscard]] CUDACHUNK_SHARED static Sum none() { return {}; }
 
-  CUDACHUNK_FOLDED void add(Reduction reduction, std::array<Number, 1> x, std::uint64_t /*row*/) {
-    add(reduction, {x[0]});
+  CUDACHUNK_FOLDED void add(Reduction /*reduction*/, std::array<Number, 1> x,
+                            std::uint64_t /*row*/) {
+    value += x[0];
   }
-
-  /// As in NumPy, NaN wins.
-  CUDACHUNK_FOLDED void add(Reduction reduction, Plain other) {
-    if (reduction != Reduction::kMin && reduction != Reduction::kMax) {
-      value += other.value;
-    } else if ((reduction == Reduction::kMin ? other.value < value : other.value > value) ||
-               is_nan(other.value)) {
-      value = other.value;
-    }
-  }
+  CUDACHUNK_FOLDED void add(Sum other) { value += other.value; }
 
   [[nodiscard]] CUDACHUNK_SHARED Number result(Reduction reduction, std::uint64_t count) const {
     if constexpr (std::is_same_v<Number, double>) {
@@ -73,7 +62,29 @@ struct Plain {
     return value;
   }
 
-  Number value;
+  Number value = 0;
+};
+
+/// As in NumPy, NaN wins.
+template <class Value>
+struct Extreme {
+  using Number = Value;
+  static constexpr int kParts = 1;
+
+  [[nodiscard]] CUDACHUNK_SHARED static Extreme none() { return {greatest<Number>()}; }
+
+  CUDACHUNK_FOLDED void add(Reduction reduction, std::array<Number, 1> x, std::uint64_t /*row*/) {
+    add({reduction == Reduction::kMax ? -x[0] : x[0]});
+  }
+  CUDACHUNK_FOLDED void add(Extreme other) {
+    least = other.least < least || is_nan(other.least) ? other.least : least;
+  }
+
+  [[nodiscard]] CUDACHUNK_SHARED Number result(Reduction reduction, std::uint64_t /*count*/) const {
+    return reduction == Reduction::kMax ? -least : least;
+  }
+
+  Number least;  ///< Negated, for the greatest.
 };
 
 /// For the root mean square.
@@ -82,13 +93,13 @@ struct Squares {
   using Number = double;
   static constexpr int kParts = Parts;
 
-  [[nodiscard]] CUDACHUNK_SHARED static Squares none(Reduction /*reduction*/) { return {}; }
+  [[nodiscard]] CUDACHUNK_SHARED static Squares none() { return {}; }
 
   CUDACHUNK_FOLDED void add(Reduction /*reduction*/, std::array<double, Parts> x,
                             std::uint64_t /*row*/) {
     sum += Parts == 1 ? x[0] * x[0] : x[0] * x[0] + x[Parts - 1] * x[Parts - 1];
   }
-  CUDACHUNK_FOLDED void add(Reduction /*reduction*/, Squares other) { sum += other.sum; }
+  CUDACHUNK_FOLDED void add(Squares other) { sum += other.sum; }
 
   [[nodiscard]] CUDACHUNK_SHARED double result(Reduction /*reduction*/, std::uint64_t count) const {
     return std::sqrt(sum / static_cast<double>(count));
@@ -104,7 +115,7 @@ struct Moments {
   using Number = double;
   static constexpr int kParts = Parts;
 
-  [[nodiscard]] CUDACHUNK_SHARED static Moments none(Reduction /*reduction*/) { return {}; }
+  [[nodiscard]] CUDACHUNK_SHARED static Moments none() { return {}; }
 
   CUDACHUNK_FOLDED void add(Reduction /*reduction*/, std::array<double, Parts> x,
                             std::uint64_t /*row*/) {
@@ -117,7 +128,7 @@ struct Moments {
   }
 
   /// It must have had a term, unless `other` has had none.
-  CUDACHUNK_FOLDED void add(Reduction /*reduction*/, const Moments& other) {
+  CUDACHUNK_FOLDED void add(const Moments& other) {
     if (other.count == 0) return;
     const auto weight = static_cast<double>(other.count);
     for (int part = 0; part < Parts; ++part) {
@@ -148,16 +159,16 @@ template <class Value>
 struct Located {
   using Number = Value;
   static constexpr int kParts = 1;
+  static constexpr std::uint64_t kNowhere = ~std::uint64_t{0};
 
-  [[nodiscard]] CUDACHUNK_SHARED static Located none(Reduction /*reduction*/) {
-    return {greatest<Number>(), ~std::uint64_t{0}};
-  }
+  [[nodiscard]] CUDACHUNK_SHARED static Located none() { return {greatest<Number>(), kNowhere}; }
 
   CUDACHUNK_FOLDED void add(Reduction reduction, std::array<Number, 1> x, std::uint64_t row) {
-    add(reduction, {reduction == Reduction::kArgmax ? -x[0] : x[0], row});
+    const Number value = reduction == Reduction::kArgmax ? -x[0] : x[0];
+    if ((!(value >= least) && !is_nan(least)) || place == kNowhere) *this = {value, row};
   }
 
-  CUDACHUNK_FOLDED void add(Reduction /*reduction*/, const Located& other) {
+  CUDACHUNK_FOLDED void add(const Located& other) {
     if (other.least > least) return;
     const bool ties = other.least == least || (is_nan(least) && is_nan(other.least));
     if (ties ? other.place < place : !is_nan(least)) *this = other;
