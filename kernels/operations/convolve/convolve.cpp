@@ -1,7 +1,6 @@
 #include "kernels/operations/convolve/convolve.hpp"
 
 #include <numeric>
-#include <utility>
 
 #include "kernels/operations/common/axes.hpp"
 #include "kernels/operations/common/for_each.hpp"
@@ -21,6 +20,38 @@ struct Weights {
     return static_cast<int>(shape[axis] / 2) - static_cast<int>(place);
   }
   [[nodiscard]] int least(std::size_t axis) const { return step(axis, shape[axis] - 1); }
+
+  // The last along which there are several; else time.
+  [[nodiscard]] std::size_t last_axis() const {
+    std::size_t axis = shape.size() - 1;
+    while (axis != 0 && shape[axis] == 1) --axis;
+    return axis;
+  }
+
+  // The steps along the axes before that are listed from the last to the first.
+  [[nodiscard]] std::vector<WeightLine> lines() const {
+    std::vector<WeightLine> all(product_of(std::span{shape}.first(last_axis())));
+    for (std::size_t number = 0; WeightLine & line : all) {
+      std::size_t rest = number++;
+      for (std::size_t axis = last_axis(), listed = 0; axis-- != 0; rest /= shape[axis]) {
+        if (shape[axis] == 1) continue;
+        (axis == 0 ? line.time : line.steps.at(listed++)) = step(axis, rest % shape[axis]);
+      }
+    }
+    return all;
+  }
+
+  // Each line is reversed, so that it follows its samples, and has its parts one after the other.
+  [[nodiscard]] std::vector<float> by_lines() const {
+    const std::size_t length = shape[last_axis()];
+    std::vector<float> all;
+    for (std::size_t end = length; end * parts <= values.size(); end += length) {
+      for (int part = 0; part < parts; ++part) {
+        for (std::size_t n = 1; n <= length; ++n) all.push_back(values[(end - n) * parts + part]);
+      }
+    }
+    return all;
+  }
 
   Shape shape;
   std::vector<float> values;
@@ -56,42 +87,58 @@ std::vector<double> sigma_of_each_axis(const std::vector<double>& given, const L
   return sigmas;
 }
 
-// As in SciPy, a weight of zero is left out, so that it spreads no NaN.
-std::vector<Tap> taps_of(const Weights& weights, const Layout& item) {
-  std::vector<Tap> taps;
-  for (std::size_t index = 0; index < product_of(weights.shape); ++index) {
-    Tap tap{.real = weights.values[index * weights.parts],
-            .imaginary = weights.parts == 2 ? weights.values[2 * index + 1] : 0};
-    std::size_t rest = index;
-    for (std::size_t axis = item.shape.size(), weighted = 0; axis != 0;
-         rest /= weights.shape[axis--]) {
+// One pass on the device.
+class Pass {
+ public:
+  Pass(const Weights& weights, const Layout& item, const Setup& setup, Edge edge)
+      : line_space_{setup.device}, weight_space_{setup.device} {
+    const std::size_t along = weights.last_axis();
+    const int parts = setup.output.encoding.parts;
+    const auto stride_of = [&](std::size_t axis) {
+      return axis == 0 ? item.bytes : item.strides[axis - 1];
+    };
+    job_ = {.reader = Reader{item.encoding},
+            .item_bytes = static_cast<std::int64_t>(item.bytes),
+            .samples = Divisor{item.samples()},
+            .edge = edge,
+            .along_time = along == 0,
+            .extent = along == 0 ? 0 : static_cast<std::int64_t>(item.shape[along - 1]),
+            .stride = static_cast<std::int64_t>(stride_of(along)),
+            .inner = Divisor{stride_of(along) / item.encoding.sample_bytes() * parts},
+            .length = static_cast<int>(weights.shape[along]),
+            .least = weights.least(along),
+            .weight_parts = weights.parts,
+            .parts = parts};
+    for (std::size_t axis = along; axis-- > 1;) {
       if (weights.shape[axis] == 1) continue;
-      const int step = weights.step(axis, rest % weights.shape[axis]);
-      tap.steps.at(weighted++) = step;
-      tap.offset += step * static_cast<std::int64_t>(item.strides[axis - 1]);
+      job_.axes.at(job_.axis_count++) = {Divisor{stride_of(axis) / item.encoding.sample_bytes()},
+                                         Divisor{item.shape[axis - 1]},
+                                         static_cast<std::int64_t>(stride_of(axis))};
     }
-    tap.time = weights.step(0, rest);
-    if (tap.real != 0 || tap.imaginary != 0) taps.push_back(tap);
+    const std::vector<WeightLine> lines = weights.lines();
+    job_.line_count = static_cast<int>(lines.size());
+    job_.lines = line_space_.fill(setup.stream, lines);
+    job_.weights = weight_space_.fill(setup.stream, weights.by_lines());
   }
-  return taps;
-}
 
-// All but the addresses.
-Weighting job_for(const Weights& weights, const Layout& item) {
-  Weighting job{.reader = Reader{item.encoding},
-                .item_bytes = static_cast<std::int64_t>(item.bytes),
-                .samples = Divisor{item.samples()},
-                .spans_time = weights.shape[0] > 1,
-                .weight_parts = weights.parts};
-  for (std::size_t axis = item.shape.size(); axis != 0; --axis) {
-    if (weights.shape[axis] == 1) continue;
-    const std::size_t stride = item.strides[axis - 1];
-    job.axes.at(job.axis_count++) = {
-        Divisor{stride / item.encoding.sample_bytes()}, Divisor{item.shape[axis - 1]},
-        static_cast<std::int64_t>(stride), weights.least(axis), weights.step(axis, 0)};
+  // Writes `count` items, the first of which stands for item `start` of the input.
+  void run(Stream& stream, const RunItems& in, std::int64_t start, std::size_t count, float gain,
+           float* out) const {
+    Weighting job = job_;
+    job.in = in;
+    job.start = start;
+    job.gain = gain;
+    job.out = out;
+    if (job.along_time) job.extent = static_cast<std::int64_t>(count);
+    job.tiles = Divisor{parts_of(job.extent, Weighting::kBatch)};
+    for_each(stream, count * job.samples.value() * job.parts / job.extent * job.tiles.value(), job);
   }
-  return job;
-}
+
+ private:
+  Workspace line_space_;
+  Workspace weight_space_;
+  Weighting job_;
+};
 
 class Convolve final : public Operation {
  public:
@@ -99,8 +146,8 @@ class Convolve final : public Operation {
 
   Plan plan(const Layout& input) override {
     const Layout item = array_of(input);
-    passes_ = make_passes_(item);
-    const Weights& first = passes_.front();
+    weights_ = make_passes_(item);
+    const Weights& first = weights_.front();
     if (std::ranges::count_if(std::span{first.shape}.subspan(1),
                               [](std::size_t extent) { return extent > 1; }) > kMostWeightedAxes) {
       throw InputError{"weights has the shape " + to_string(first.shape) + "; the limit is " +
@@ -115,48 +162,34 @@ class Convolve final : public Operation {
 
   void prepare(const Setup& setup) override {
     setup.stream.finish();
-    for (Workspace* space : {&tap_space_, &sides_[0], &sides_[1]}) *space = Workspace{setup.device};
-    jobs_.clear();
-    std::vector<Tap> all;
-    for (const Weights& weights : passes_) {
-      const Layout& item = jobs_.empty() ? setup.input : setup.output;
-      const std::vector<Tap> taps = taps_of(weights, item);
-      all.insert(all.end(), taps.begin(), taps.end());
-      jobs_.push_back(job_for(weights, item));
-      jobs_.back().tap_count = static_cast<int>(taps.size());
-    }
-    if (all.empty()) all.emplace_back();
-    for (const Tap* taps = tap_space_.fill(setup.stream, all); Weighting & job : jobs_) {
-      job.taps = std::exchange(taps, taps + job.tap_count);
-      job.edge = edge_;
-      job.parts = setup.output.encoding.parts;
-    }
-    jobs_.front().gain = setup.audio_gain();
+    sides_ = {Workspace{setup.device}, Workspace{setup.device}};
+    passes_.clear();
+    for (const Weights& weights : weights_)
+      passes_.emplace_back(weights, passes_.empty() ? setup.input : setup.output, setup, edge_);
+    gain_ = setup.audio_gain();
     load_jobs<Weighting>(setup.stream);
   }
 
   void enqueue(Stream& stream, const Chunk& chunk) override {
-    if (chunk.out.count == 0) return;
-    const std::size_t floats = chunk.out.count * chunk.out.channels * chunk.out.encoding.parts;
+    const std::size_t count = chunk.out.count;
+    if (count == 0) return;
+    const std::size_t floats = count * chunk.out.channels * chunk.out.encoding.parts;
     RunItems in = run_items_of(chunk.in, chunk.earlier);
-    for (std::size_t pass = 0; pass < jobs_.size(); ++pass) {
-      Weighting job = jobs_[pass];
-      job.in = in;
-      job.start = pass == 0 ? chunk.start : 0;
-      job.out = pass + 1 == jobs_.size() ? chunk.out.as<float>()
-                                         : sides_.at(pass % 2).reserve<float>(stream, floats);
-      for_each(stream, floats, job);
-      in = {.data = reinterpret_cast<const std::uint8_t*>(job.out),
-            .count = static_cast<std::int64_t>(chunk.out.count)};
+    for (std::size_t n = 0; n < passes_.size(); ++n) {
+      float* out = n + 1 == passes_.size() ? chunk.out.as<float>()
+                                           : sides_.at(n % 2).reserve<float>(stream, floats);
+      passes_[n].run(stream, in, n == 0 ? chunk.start : 0, count, n == 0 ? gain_ : 1, out);
+      in = {.data = reinterpret_cast<const std::uint8_t*>(out),
+            .count = static_cast<std::int64_t>(count)};
     }
   }
 
  private:
   MakePasses make_passes_;
   Edge edge_;
-  std::vector<Weights> passes_;
-  std::vector<Weighting> jobs_;
-  Workspace tap_space_;
+  std::vector<Weights> weights_;
+  std::vector<Pass> passes_;
+  float gain_ = 1;
   std::array<Workspace, 2> sides_;  // The results of the passes before the last, in turn.
 };
 

@@ -9,100 +9,135 @@ namespace cudachunk::kernels {
 /// The most axes of an item along which one pass has weights.
 inline constexpr int kMostWeightedAxes = 4;
 
-/// One weight, and where its sample lies from the output's.
-struct alignas(16) Tap {
-  std::int64_t offset;  ///< In bytes within an item, where no edge is crossed.
+/// The weights of a pass are lines along its last weighted axis. This says how far from an output
+/// the samples of one lie, along time and along the other axes.
+struct WeightLine {
   int time;
-  float real;
-  float imaginary;
-  std::array<int, kMostWeightedAxes> steps;
+  std::array<int, kMostWeightedAxes - 1> steps;
 };
 
-/// A weighted sum of neighbours. One index is one part of one output sample.
+/// Null for a zero. It is kept out of the loops that call it, which seldom do.
+[[nodiscard]] __attribute__((noinline)) CUDACHUNK_SHARED inline const std::uint8_t* beyond_edge(
+    RunItems line, Edge edge, std::int64_t place, std::int64_t stride) {
+  return edge == Edge::kConstant ? nullptr : line.find(edge, place, stride);
+}
+
+/// A weighted sum of neighbours. One index is one part of a batch of outputs that follow each other
+/// along the lines. A window slides over their samples, so that each is read once for all of them.
 struct Weighting {
-  struct WeightedAxis {
+  static constexpr int kBatch = Reader::kBatch;
+  using Batch = std::array<float, kBatch>;
+
+  struct OtherAxis {
     Divisor inner;  ///< The samples in one step along it.
     Divisor extent;
     std::int64_t stride;
-    int least;  ///< Of the taps' steps, as is the next.
-    int most;
   };
-  using Places = std::array<std::int64_t, kMostWeightedAxes>;
 
   CUDACHUNK_SHARED void operator()(std::size_t index) const {
-    const int part = parts == 2 ? static_cast<int>(index % 2) : 0;
-    const auto [item, sample] = samples.divide(parts == 2 ? index / 2 : index);
-    Places places{};
-    bool crosses_edge = false;
-    CUDACHUNK_UNROLL
-    for (int n = 0; n < kMostWeightedAxes; ++n) {
-      if (n >= axis_count) break;
-      const WeightedAxis& axis = axes[n];
-      places[n] = axis.extent.divide(axis.inner.divide(sample).quotient).remainder;
-      crosses_edge = crosses_edge || places[n] + axis.least < 0 ||
-                     places[n] + axis.most >= static_cast<std::int64_t>(axis.extent.value());
-    }
+    const auto [rest, number] = inner.divide(index);
+    const auto [outer, tile] = tiles.divide(rest);
+    const auto first = static_cast<std::int64_t>(tile) * kBatch;
+    const int count = static_cast<int>(std::min(extent - first, std::int64_t{kBatch}));
+    // The first float of the output's whole line.
+    const std::size_t origin = outer * extent * inner.value() + number;
+    const int part = parts == 2 ? static_cast<int>(origin % 2) : 0;
+    const auto [item, sample] = samples.divide(parts == 2 ? origin / 2 : origin);
     const Encoding& encoding = reader.encoding();
-    float sum = 0;
+
     // The imaginary part of a weight multiplies the other part of its sample.
+    Batch sums{};
     for (int term = 0; term < weight_parts; ++term) {
       if ((part ^ term) >= encoding.parts) continue;
       const std::int64_t offset = sample * encoding.sample_bytes() + (part ^ term) * encoding.bytes;
-      const float share =
-          add_up(start + static_cast<std::int64_t>(item), offset, crosses_edge, places, term);
-      sum += term > part ? -share : share;
+      for (int n = 0; n < line_count; ++n) {
+        RunItems line{};
+        if (!find_line(lines[n], start + static_cast<std::int64_t>(item), sample, offset, line))
+          continue;
+        slide(line, first + least + (along_time ? start : 0), count,
+              weights + (n * weight_parts + term) * length, term > part ? -1.0F : 1.0F, sums);
+      }
     }
-    out[index] = sum * gain;
+    CUDACHUNK_UNROLL
+    for (int k = 0; k < kBatch; ++k) {
+      if (k < count) out[origin + (first + k) * inner.value()] = sums[k] * gain;
+    }
   }
 
-  [[nodiscard]] CUDACHUNK_FOLDED float add_up(std::int64_t item, std::int64_t offset,
-                                              bool crosses_edge, const Places& places,
-                                              int term) const {
-    const std::uint8_t* own = in.at(item, item_bytes) + offset;
-    float sum = 0;
-    for (int first = 0; first < tap_count; first += Reader::kBatch) {
-      // What counts as zero is read at the output's own place, and left out of the sum.
-      Reader::Places from{};
-      std::array<float, Reader::kBatch> weights{};
+  /// The samples that a line of weights slides over, as the items of a run. False if all are zero.
+  CUDACHUNK_FOLDED bool find_line(const WeightLine& at, std::int64_t item, std::uint64_t sample,
+                                  std::int64_t offset, RunItems& line) const {
+    if (along_time) {
+      line = in;
+      if (in.count != 0) line.data += offset;
+      if (in.held_end != nullptr) line.held_end += offset;
+      return true;
+    }
+    for (int n = 0; n < axis_count; ++n) {
+      const OtherAxis& axis = axes[n];
+      const auto size = static_cast<std::int64_t>(axis.extent.value());
+      const auto own = static_cast<std::int64_t>(
+          axis.extent.divide(axis.inner.divide(sample).quotient).remainder);
+      std::int64_t place = own + at.steps[n];
+      if (!is_inside(place, size)) {
+        if (edge == Edge::kConstant) return false;
+        place = place_within(edge, place, size);
+      }
+      offset += (place - own) * axis.stride;
+    }
+    if (edge == Edge::kConstant && !in.has(item + at.time)) return false;
+    line.data = in.find(edge, item + at.time, item_bytes) + offset;
+    line.count = extent;
+    return true;
+  }
+
+  /// As in SciPy, a weight of zero is left out, so that it spreads no NaN.
+  CUDACHUNK_FOLDED void slide(const RunItems& line, std::int64_t first, int count,
+                              const float* own_weights, float sign, Batch& sums) const {
+    const std::int64_t last = first + count + length - 2;
+    Batch earlier{};
+    for (int tap = -kBatch; tap < length; tap += kBatch) {
+      const std::int64_t next = first + tap + kBatch;
+      const Batch later = next <= last ? read(line, next, last) : Batch{};
       CUDACHUNK_UNROLL
-      for (int k = 0; k < static_cast<int>(Reader::kBatch); ++k) {
-        from[k] = own;
-        if (first + k >= tap_count) continue;
-        const Tap& tap = taps[first + k];
-        weights[k] = term == 0 ? tap.real : tap.imaginary;
-        if (!crosses_edge && (!spans_time || in.has(item + tap.time))) {
-          from[k] = (spans_time ? in.at(item + tap.time, item_bytes) + offset : own) + tap.offset;
-        } else if (const std::uint8_t* beyond = across_edges(tap, item, offset, places)) {
-          from[k] = beyond;
-        } else {
-          weights[k] = 0;
+      for (int n = 0; n < kBatch; ++n) {
+        const float weight = tap >= 0 && tap + n < length ? sign * own_weights[tap + n] : 0;
+        if (weight == 0) continue;
+        CUDACHUNK_UNROLL
+        for (int k = 0; k < kBatch; ++k) {
+          const int at = (n + k) % kBatch;
+          sums[k] = std::fma(n + k < kBatch ? earlier[at] : later[at], weight, sums[k]);
         }
       }
-      const auto values = reader.read<float>(from);
-      CUDACHUNK_UNROLL
-      for (std::size_t k = 0; k < Reader::kBatch; ++k) {
-        if (weights[k] != 0) sum = std::fma(values[k], weights[k], sum);
-      }
+      earlier = later;
     }
-    return sum;
   }
 
-  /// Null for a zero.
-  [[nodiscard]] __attribute__((noinline)) CUDACHUNK_SHARED const std::uint8_t* across_edges(
-      const Tap& tap, std::int64_t item, std::int64_t offset, Places places) const {
-    if (edge == Edge::kConstant && !in.has(item + tap.time)) return nullptr;
-    CUDACHUNK_UNROLL
-    for (int n = 0; n < kMostWeightedAxes; ++n) {
-      if (n >= axis_count) break;
-      const auto length = static_cast<std::int64_t>(axes[n].extent.value());
-      std::int64_t at = places[n] + tap.steps[n];
-      if (!is_inside(at, length)) {
-        if (edge == Edge::kConstant) return nullptr;
-        at = place_within(edge, at, length);
+  /// Samples after `last` are not needed, and may not be there.
+  [[nodiscard]] CUDACHUNK_FOLDED Batch read(const RunItems& line, std::int64_t first,
+                                            std::int64_t last) const {
+    const std::int64_t end = first + kBatch;
+    Reader::Places places{};
+    unsigned zeros = 0;
+    if (line.has(first) && end <= (first < 0 ? 0 : line.count)) {
+      const std::uint8_t* at = line.at(first, stride);
+      CUDACHUNK_UNROLL
+      for (int k = 0; k < kBatch; ++k) places[k] = at + k * stride;
+    } else {
+      CUDACHUNK_UNROLL
+      for (int k = 0; k < kBatch; ++k) {
+        const std::int64_t place = std::min(first + k, last);
+        places[k] =
+            line.has(place) ? line.at(place, stride) : beyond_edge(line, edge, place, stride);
+        if (places[k] != nullptr) continue;
+        places[k] = line.at(line.count - 1, stride);
+        zeros |= 1U << k;
       }
-      offset += (at - places[n]) * axes[n].stride;
     }
-    return in.find(edge, item + tap.time, item_bytes) + offset;
+    Batch values = reader.read<float>(places);
+    CUDACHUNK_UNROLL
+    for (int k = 0; k < kBatch; ++k) values[k] = (zeros >> k & 1) != 0 ? 0 : values[k];
+    return values;
   }
 
   RunItems in{};
@@ -111,11 +146,21 @@ struct Weighting {
   std::int64_t item_bytes = 0;
   Divisor samples;  ///< In an item.
   Edge edge = Edge::kReflect;
-  std::array<WeightedAxis, kMostWeightedAxes> axes{};
+
+  // The axis of the lines.
+  bool along_time = true;
+  std::int64_t extent = 1;  ///< Of the output.
+  std::int64_t stride = 0;  ///< In the input.
+  Divisor tiles;            ///< The batches along it.
+  Divisor inner;            ///< The output's floats in one step along it.
+  int length = 1;           ///< Of a line.
+  int least = 0;            ///< The step from an output to the sample of a line's first weight.
+
+  std::array<OtherAxis, kMostWeightedAxes - 1> axes{};
   int axis_count = 0;
-  bool spans_time = false;
-  const Tap* taps = nullptr;
-  int tap_count = 0;
+  const WeightLine* lines = nullptr;
+  int line_count = 0;
+  const float* weights = nullptr;  ///< As [line][part][place].
   int weight_parts = 1;
   float gain = 1;
   float* out = nullptr;
