@@ -172,8 +172,9 @@ def test_the_example_jobs_run(mpirun, monkeypatch):
     monkeypatch.setenv("CUDACHUNK_PYTHON", sys.executable)
     subprocess.run(["jobs", "."], check=True, timeout=120, stdin=subprocess.DEVNULL)
     assert np.load("spectra.npy").shape == (2, 4096)
-    assert np.load("out-3.npy").shape == (10, 256, 256)
-    assert Path("spectrogram.png").read_bytes().startswith(b"\x89PNG")
+    assert np.load("out-3.npy").shape == np.load("smooth-3.npy").shape == (10, 256, 256)
+    for picture in ("spectrogram.png", "median.png"):
+        assert Path(picture).read_bytes().startswith(b"\x89PNG")
 
 
 def test_four_ranks_under_mpirun(mpirun):
@@ -359,17 +360,17 @@ def test_a_shard_counts_its_batches_from_its_place():
     assert np.load("out1.npy").ravel().tolist() == list(range(64, 128))
 
 
-@pytest.mark.parametrize("length", [9, 12])
-def test_zipped_shards_must_start_together(length):
+@pytest.mark.parametrize(("length", "shard"), [(9, "1/3"), (12, "1/3"), (9, "1/2")])
+def test_zipped_shards_must_start_together(length, shard):
     np.save("a", np.arange(9))
     np.save("b", np.arange(length))
     error = launch(
         "cudachunkzip name=z expr=a+b shortest=true ! cudadownload ! "
         "cudachunkfilesink location=out%d.npy "
         "cudachunkfilesrc location=a.npy shard=1/3 ! cudaupload ! z. "
-        "cudachunkfilesrc location=b.npy shard=1/3 ! cudaupload ! z."
+        f"cudachunkfilesrc location=b.npy shard={shard} ! cudaupload ! z."
     )
-    if length == 9:
+    if shard == "1/3":
         assert np.load("out1.npy").tolist() == [6, 8, 10]
     else:
         assert "the same shard, length and dims" in error
