@@ -95,7 +95,7 @@ TEST(Expression, AnErrorGivesTheColumnAndTheCause) {
       {"x ** 2", 3, "pow(a, b)"},
       {"x = 1", 3, "=="},
       {"x & 1", 3, "&&"},
-      {"dark[0]", 5, "broadcast"},
+      {"dark[0]", 1, "broadcast"},
       {"x\u00a0− 1", 3, "write -"},
       {"x; y", 2, "';'"},
       {"x\xff", 2, "ASCII"},

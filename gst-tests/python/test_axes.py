@@ -38,7 +38,9 @@ def random_index(rng, shape):
         if rng.random() < 0.1:
             entries.append("None")
         number = rng.integers(-length, length)
-        entries.append(number if rng.random() < 0.2 else random_slice(rng, length, [1, 1, -1, 2, -3]))
+        entries.append(
+            number if rng.random() < 0.2 else random_slice(rng, length, [1, 1, -1, 2, -3])
+        )
     return listed(entries)
 
 
@@ -53,11 +55,15 @@ def test_random_views_are_numpys_in_any_cuts(through, kind):
         expected = eval(f"x[{index}]")
         order = 1 + rng.permutation(expected.ndim - 1)
         expected = expected.transpose(0, *order)
-        chain = f"cudachunkview index={index}" + (f" transpose={listed(order)}" if len(order) else "")
+        chain = f"cudachunkview index={index}" + (
+            f" transpose={listed(order)}" if len(order) else ""
+        )
         if rng.random() < 0.5:
             dims = rng.integers(1, 9, rng.integers(1, 3))
             chain += f" reshape={listed(dims)}"
-            expected = expected.ravel()[: expected.size // dims.prod() * dims.prod()].reshape(-1, *dims)
+            expected = expected.ravel()[: expected.size // dims.prod() * dims.prod()].reshape(
+                -1, *dims
+            )
         if expected.size:
             assert np.array_equal(through(chain, x, items=[1, 3]), expected), (x.shape, chain)
             done += 1
@@ -98,7 +104,9 @@ def test_what_fills_no_last_item_is_counted(through):
         through("cudachunkview reshape=4", noise((6, 3)))
 
 
-@pytest.mark.parametrize("settings", ["reshape=6,4", "reshape=2,4,6", "index=2:8,None", "reshape=3"])
+@pytest.mark.parametrize(
+    "settings", ["reshape=6,4", "reshape=2,4,6", "index=2:8,None", "reshape=3"]
+)
 def test_a_view_that_changes_no_byte_copies_none(settings):
     np.save("in", noise((10, 4, 6)))
     pipeline = Gst.parse_launch(
@@ -118,7 +126,8 @@ def test_a_stage_in_place_after_a_view_spares_the_other_branch():
     np.save("in", x)
     result = saved(
         "cudachunkfilesrc location=in.npy ! cudaupload ! tee name=t ! cudachunkview reshape=2,3 ! "
-        "cudachunkscale ! cudachunkview reshape=6 ! z.sink_0 t. ! z.sink_1 cudachunkzip name=z expr=a-b"
+        "cudachunkscale ! cudachunkview reshape=6 ! z.sink_0 t. ! z.sink_1 "
+        "cudachunkzip name=z expr=a-b"
     )
     assert np.array_equal(result, x)
 
@@ -194,7 +203,9 @@ def test_random_reductions_are_numpys_in_any_cuts(through, op):
 
 
 @pytest.mark.parametrize("op", REDUCTIONS)
-@pytest.mark.parametrize(("axes", "items"), [((1, 2), 0), ((0, 1, 2, 3), 0), ((0, 1, 2), 4), ((0, 2), 0)])
+@pytest.mark.parametrize(
+    ("axes", "items"), [((1, 2), 0), ((0, 1, 2, 3), 0), ((0, 1, 2), 4), ((0, 2), 0)]
+)
 def test_long_reductions_use_many_lanes(through, op, axes, items):
     assert_reduced(through, op, noise((9, 70, 150, 3)) * 20, axes, items)
 
@@ -221,7 +232,9 @@ def test_argmax_tells_large_integers_apart(through):
 
 
 @pytest.mark.parametrize("kind", ["f4", "f8"])
-@pytest.mark.parametrize(("bins", "ends"), [(10, (0, 1)), (333, (-0.7, 0.9)), (20000, (0, 3)), (4, (1, 1))])
+@pytest.mark.parametrize(
+    ("bins", "ends"), [(10, (0, 1)), (333, (-0.7, 0.9)), (20000, (0, 3)), (4, (1, 1))]
+)
 def test_values_on_and_beside_the_edges_fall_into_numpys_bins(through, kind, bins, ends):
     edges = np.histogram_bin_edges(np.zeros(1, kind), bins, ends)
     x = np.tile([edges, np.nextafter(edges, -np.inf), np.nextafter(edges, np.inf)], 3).ravel()
@@ -241,7 +254,12 @@ def assert_transformed(result, expected):
 @pytest.mark.parametrize("kind", ["f4", "c8", "i2"])
 @pytest.mark.parametrize(
     ("shape", "axes"),
-    [((5, 16, 32), (1, 2)), ((3, 7, 20, 9), (-1, 1)), ((4, 6, 5, 8), (1, 2, 3)), ((3, 1, 5), (2, 1))],
+    [
+        ((5, 16, 32), (1, 2)),
+        ((3, 7, 20, 9), (-1, 1)),
+        ((4, 6, 5, 8), (1, 2, 3)),
+        ((3, 1, 5), (2, 1)),
+    ],
 )
 def test_transforms_of_several_axes_are_numpys(through, kind, shape, axes):
     x, fft = noise(shape, kind), f"cudachunkfft axes={listed(axes)}"

@@ -3,7 +3,6 @@
 import os
 import resource
 import shlex
-import shutil
 import signal
 import subprocess
 import sys

@@ -73,7 +73,9 @@ def test_audio_gives_what_its_array_gives(caps):
 
 
 def test_mono_audio_has_only_time_and_stays_audio():
-    source = "audiotestsrc num-buffers=3 ! audio/x-raw,format=S16LE,channels=1,rate=8000 ! cudaupload"
+    source = (
+        "audiotestsrc num-buffers=3 ! audio/x-raw,format=S16LE,channels=1,rate=8000 ! cudaupload"
+    )
     x = saved(source)
     assert np.array_equal(saved(f"{source} ! cudachunkmap expr=index(-1)"), np.arange(len(x)))
     smooth = saved(f"{source} ! cudachunkconvolve sigma=2")
@@ -154,7 +156,9 @@ def test_subsampled_video_has_no_axes(chain):
 def test_images_leave_as_video(kind, shape):
     x = np.random.default_rng(1).integers(0, np.iinfo(kind).max, (5, *shape), kind)
     np.save("in", x)
-    line = f"cudachunkfilesrc location=in.npy ! cudaupload chunk-size={2 * x[0].nbytes} ! cudadownload"
+    line = (
+        f"cudachunkfilesrc location=in.npy ! cudaupload chunk-size={2 * x[0].nbytes} ! cudadownload"
+    )
     assert not launch(f"{line} ! video/x-raw ! cudachunkfilesink location=out.npy")
     result = np.load("out.npy")
     if kind == "u2" and shape[-1] == 3:
@@ -192,6 +196,7 @@ def test_batches_leave_as_their_frames():
 def test_other_tensors_are_told_how_to_become_video(chain):
     np.save("in", noise((2, 5, 7)))
     error = launch(
-        f"cudachunkfilesrc location=in.npy ! cudaupload ! {chain} ! cudadownload ! videoconvert ! fakesink"
+        f"cudachunkfilesrc location=in.npy ! cudaupload ! {chain} ! cudadownload ! "
+        "videoconvert ! fakesink"
     )
     assert "uint8 or uint16" in error

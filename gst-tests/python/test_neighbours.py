@@ -115,7 +115,14 @@ def zipped(expr, *inputs, chunks=(1, 1 << 20)):
 
 @pytest.mark.parametrize(
     ("first", "second"),
-    [((4, 5), ()), ((), (4, 5)), ((4, 5), (1,)), ((4, 1), (5,)), ((1, 40), (2, 3, 1)), ((3,), (3,))],
+    [
+        ((4, 5), ()),
+        ((), (4, 5)),
+        ((4, 5), (1,)),
+        ((4, 1), (5,)),
+        ((1, 40), (2, 3, 1)),
+        ((3,), (3,)),
+    ],
 )
 @pytest.mark.parametrize("chunks", [(1, 999), (999, 1), (250, 60)])
 def test_zip_broadcasts_items_and_reads_the_neighbours_of_each(first, second, chunks):

@@ -48,7 +48,8 @@ def random_stage(rng):
     edge = rng.choice(["constant", "nearest", "reflect", "mirror"])
     return rng.choice(
         [
-            f"cudachunkfir taps={','.join(map(str, rng.integers(1, 9, other + 2)))} decimate={small}",
+            f"cudachunkfir taps={','.join(map(str, rng.integers(1, 9, other + 2)))} "
+            f"decimate={small}",
             f"cudachunkfft size={other + 5} hop={small * 2} ! cudachunkmap expr=abs(x) ! "
             "cudachunkview index=...,:2 reshape=-1 ! cudachunkview index=:,:3",
             f"cudachunkreduce items={small} op={rng.choice(['sum', 'std', 'median', 'argmax'])}",
@@ -103,7 +104,15 @@ def test_random_branches(seed):
         f"{source()} ! tee name=t ! z.sink_0 t. ! y.sink_0 t. ! cudachunkfir taps=1,2 ! y.sink_1 "
         "cudachunkzip name=y expr=a[3]*b ! z.sink_1",
     ],
-    ids=["tee", "broadcast", "two files", "a plain run", "one value each", "two uploads", "two zips"],
+    ids=[
+        "tee",
+        "broadcast",
+        "two files",
+        "a plain run",
+        "one value each",
+        "two uploads",
+        "two zips",
+    ],
 )
 @pytest.mark.parametrize("expr", ["a-b", "a[-2]-b[1]"])
 def test_zips(line, expr):
