@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 gi.require_version("Gst", "1.0")
-from gi.repository import Gst  # noqa: E402
+from gi.repository import GLib, Gst  # noqa: E402
 from pipelines import arrays  # noqa: E402
 
 Gst.init([])
@@ -26,6 +26,17 @@ def choose(backend, monkeypatch):
         pytest.skip("No GPU")
     monkeypatch.setenv("GST_CUDACHUNK_BACKEND", backend)
     return backend
+
+
+@pytest.fixture(autouse=True)
+def no_criticals():
+    """A call that GStreamer refuses only logs, so the test would not notice."""
+    texts = []
+    level = GLib.LogLevelFlags.LEVEL_CRITICAL
+    handler = GLib.log_set_handler("GStreamer", level, lambda *args: texts.append(args[2]))
+    yield
+    GLib.log_remove_handler("GStreamer", handler)
+    assert texts == []
 
 
 @pytest.fixture

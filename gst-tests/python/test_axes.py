@@ -99,6 +99,13 @@ def test_the_forms_that_people_write(through, settings, python):
     assert np.array_equal(through(f"cudachunkview {settings}", x), eval(python))
 
 
+@pytest.mark.parametrize("kind", ["u1", "u2"])
+@pytest.mark.parametrize("index", ["...,0", "...,-1", ":,:,::2,1", "...,::2", ":,0", "...,::-1"])
+def test_evenly_spaced_samples_are_gathered(through, kind, index):
+    x = noise((5, 1, 6, 4), kind)
+    assert np.array_equal(through(f"cudachunkview index={index}", x), eval(f"x[{index}]"))
+
+
 def test_what_fills_no_last_item_is_counted(through):
     with warns(r"last 2 samples, too few for another item of shape \(4,\)"):
         through("cudachunkview reshape=4", noise((6, 3)))
@@ -171,8 +178,12 @@ REDUCTIONS = {
 }
 
 
+def reduction(op):
+    return f"cudachunkreduce op={op}" + (" bins=7 range=-1.5,40" if op == "histogram" else "")
+
+
 def assert_reduced(through, op, x, axes, items=0, cuts=()):
-    chain = f"cudachunkreduce op={op} axes={listed(axes)} items={items} bins=7 range=-1.5,40"
+    chain = f"{reduction(op)} axes={listed(axes)} items={items}"
     axes = tuple(sorted(axis % x.ndim for axis in axes))
     if 0 in axes:
         groups = np.split(x, range(items or len(x), len(x), items or len(x)))
@@ -218,7 +229,7 @@ def test_nan_infinity_and_ties_are_as_in_numpy(through, op):
     x[3] = -np.inf
     with np.errstate(invalid="ignore"):
         expected = REDUCTIONS[op](x, (1,))
-    result = through(f"cudachunkreduce op={op} axes=1 bins=7 range=-1.5,40", x)
+    result = through(f"{reduction(op)} axes=1", x)
     np.testing.assert_allclose(result, expected, EPSILON)
 
 
@@ -279,6 +290,11 @@ def test_size_tells_the_inverse_of_half_a_spectrum(through, size):
     assert_transformed(through(f"{fft} ! {fft} inverse=true size={size}", x), wide(x))
 
 
+def test_without_size_the_inverse_is_complex(through):
+    x = noise((2, 3, 513), "c8")
+    assert_transformed(through("cudachunkfft axes=1,2 ! cudachunkfft axes=1,2 inverse=1", x), x)
+
+
 def test_a_window_weights_each_axis(through):
     x = noise((3, 8, 6), "c8")
     window = np.outer(signal.get_window("hann", 8), signal.get_window("hann", 6))
@@ -314,6 +330,8 @@ def test_transforms_along_time_shift_too(through, kind, size):
         ("cudachunkview reshape=2.5", "whole numbers"),
         ("cudachunkview reshape=2000000,2000000", "1 TiB"),
         ("cudachunkreduce axes=3", "names axis 3"),
+        ("cudachunkreduce range=0,256", "only for op=histogram"),
+        ("cudachunkfft axes=1,2 size=64", "neither pads nor cuts"),
         ("cudachunkreduce axes=2,-1", "a second time"),
         ("cudachunkreduce axes=1 items=3", "not among axes"),
         ("cudachunkreduce op=histogram", "needs range"),

@@ -4,7 +4,7 @@ import gstcudachunk
 import numpy as np
 import pytest
 from gi.repository import Gst
-from pipelines import NO_WARNINGS, PATIENCE, fails, launch, needs, noise, pictures, saved
+from pipelines import NO_WARNINGS, PATIENCE, fails, joined, launch, needs, noise, pictures, saved
 from scipy import ndimage
 
 pytestmark = [pytest.mark.usefixtures("backend", "in_folder"), NO_WARNINGS]
@@ -145,10 +145,16 @@ def test_batches_of_different_sizes_pair_by_frame():
     assert np.array_equal(result, 2 * saved(f"{source} ! cudachunktensor"))
 
 
-@pytest.mark.parametrize("chain", ["cudachunkmap expr=x[-1]", "cudachunkmap expr=index(1)"])
-def test_subsampled_video_has_no_axes(chain):
+def test_subsampled_video_has_no_axes():
     with fails("subsampled"):
-        list(gstcudachunk.pull(f"{pictures(1, 'I420')} ! cudaupload ! {chain} ! cudadownload"))
+        joined(f"{pictures(1, 'I420')} ! cudaupload ! cudachunkmap expr=index(1) ! cudadownload")
+
+
+def test_a_converter_picks_a_format_with_axes():
+    line = f"{pictures(2, 'I420')} ! videoconvert ! cudaupload ! cudachunkmap expr=x[-1]"
+    result = saved(line)
+    assert not result[0].any()
+    assert result[1].any()
 
 
 @pytest.mark.parametrize("kind", ["u1", "u2"])

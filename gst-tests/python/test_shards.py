@@ -99,6 +99,7 @@ def test_random_branches(seed):
         f"{source()} ! cudachunkreduce items=4 ! z.sink_0 {source('short.npy')} ! z.sink_1",
         f"{source()} ! z.sink_0 {source('flat.npy')} ! cudachunkfir taps=1,1 ! z.sink_1",
         f"{source()} ! z.sink_0 {source('gains.npy')} ! z.sink_1",
+        f"{source('flat.npy')} ! z.sink_0 {source()} ! z.sink_1",
         "cudachunkfilesrc location=in.npy shard=SHARD ! tee name=t ! cudaupload ! z.sink_0 "
         "t. ! cudaupload ! cudachunkmap expr=x[5] ! z.sink_1",
         f"{source()} ! tee name=t ! z.sink_0 t. ! y.sink_0 t. ! cudachunkfir taps=1,2 ! y.sink_1 "
@@ -110,6 +111,7 @@ def test_random_branches(seed):
         "two files",
         "a plain run",
         "one value each",
+        "a plain run first",
         "two uploads",
         "two zips",
     ],
@@ -131,6 +133,11 @@ def test_zips(line, expr):
         "cudachunktensor batch=3 ! cudachunkreduce axes=0,1 items=2",
         "cudachunktensor batch=3 ! cudachunkview index=2:",
         "cudachunktensor batch=2 ! cudachunkreduce items=2",
+        *(
+            "cudachunktensor batch=4 ! tee name=t ! z.sink_0 t. ! z.sink_1 "
+            f"cudachunkzip name=z {rest}"
+            for rest in ("expr=a-b[-1]", "expr=a*b ! cudachunkview index=1:")
+        ),
     ],
 )
 def test_video_and_batches(chain):
@@ -167,7 +174,7 @@ def test_reductions_of_the_whole_stream_combine():
     np.save("in", x := noise((50, 3)))
     line = (
         f"{source()} ! cudachunkconvolve sigma=1 ! tee name=t ! cudachunkreduce ! {sink()} "
-        f"t. ! cudachunkmap expr=1 ! cudachunkreduce ! {sink('count')}"
+        f"t. ! cudachunkmap expr=1 ! cudachunkreduce type=int64 ! {sink('count')}"
     )
     sums = np.concatenate(parts_of(line, 4))
     counts = np.concatenate([np.load(f"count-{k}.npy") for k in range(4)])

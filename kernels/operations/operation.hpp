@@ -21,7 +21,7 @@ namespace cudachunk::kernels {
 struct Plan {
   /// Whether the operation gets the frames of such an input's batches as items.
   [[nodiscard]] bool unbatches(const Layout& input) const {
-    return input.batched && !arrays.empty() && !arrays.front().batched;
+    return input.batched && !packed_inputs.empty() && !packed_inputs.front().batched;
   }
 
   /// One item. Audio and video become a tensor if their media has no format for it.
@@ -29,7 +29,7 @@ struct Plan {
   Cadence cadence;
   /// Unless empty, the stage gives the operation each input in this layout, which is its packed()
   /// or its array_item(), and takes the output packed. All are aligned to their samples.
-  std::vector<Layout> arrays;
+  std::vector<Layout> packed_inputs;
   /// The items of the stream that the operation gets at all.
   Slice slice;
   /// The output's bytes are those of the packed input, so the stage passes them on where it can.
@@ -79,8 +79,8 @@ struct Stretch {
 struct Chunk {
   Window in;
   /// Outputs that `in` completes, which may be none. They are `in` itself when the stage works in
-  /// place. Unless the plan keeps or gathers buffers, they are dense. Unless it has `arrays` too,
-  /// they are aligned as a block is.
+  /// place. Unless the plan keeps or gathers buffers, they are dense. Unless it has `packed_inputs`
+  /// too, they are aligned as a block is.
   Items out;
   std::int64_t start = 0;     ///< The item of `in` at which the first output's group starts.
   std::uint64_t earlier = 0;  ///< Items of this run before `in`.
@@ -88,7 +88,7 @@ struct Chunk {
   std::uint64_t first = 0;    ///< The number of its first item in the stream. It follows seeks.
   /// For each further input, as many samples as `in` has.
   std::span<const std::vector<Stretch>> others;
-  /// Instead, if the plan has `arrays`: as many items as `in` has, and as many held.
+  /// Instead, if the plan has `packed_inputs`: as many items as `in` has, and as many held.
   std::span<const Window> other_windows;
 };
 

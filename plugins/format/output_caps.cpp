@@ -97,8 +97,8 @@ CapsPtr as_video(GstCaps* input, const GstVideoInfo& video, const char* name,
 // Items in a second that the output should tell of; 0 for none.
 double rate_of(const Format& format, const kernels::Plan& plan) {
   if (plan.cadence.in == kernels::Cadence::kWholeRun) return 0;
-  const bool inherits =
-      std::holds_alternative<TensorFormat>(format) || (!plan.arrays.empty() && !plan.accumulates);
+  const bool inherits = std::holds_alternative<TensorFormat>(format) ||
+                        (!plan.packed_inputs.empty() && !plan.accumulates);
   const auto* video = std::get_if<GstVideoInfo>(&format);
   const double rate =
       video != nullptr ? static_cast<double>(video->fps_n) / video->fps_d : layout_of(format).rate;
@@ -119,11 +119,12 @@ CapsPtr as_tensor(const Format& format, SampleType type, const kernels::Plan& pl
   if (std::ranges::any_of(dims, [](std::size_t dim) { return dim > G_MAXINT; }))
     throw FormatError{"The result's dims " + to_string(dims) + " are beyond 2147483647."};
   const Layout input = layout_of(format);
-  const Layout& item = plan.arrays.empty() ? input : plan.arrays.front();
-  const bool keeps_frames = plan.arrays.empty() ? plan.cadence.is_one_to_one()
-                                                : plan.cadence.keeps_count() && !dims.empty();
+  const Layout& item = plan.packed_inputs.empty() ? input : plan.packed_inputs.front();
+  const bool keeps_frames = plan.packed_inputs.empty()
+                                ? plan.cadence.is_one_to_one()
+                                : plan.cadence.keeps_count() && !dims.empty();
   const bool framed = plan.batch != 0 || (is_framed(format) && keeps_frames);
-  const bool shrinks = !plan.arrays.empty() && !item.shape.empty() && plan.cadence.out == 1;
+  const bool shrinks = !plan.packed_inputs.empty() && !item.shape.empty() && plan.cadence.out == 1;
   TensorFormat tensor{.type = type,
                       .item_dims = {dims.begin(), dims.end()},
                       .is_stream = !framed,

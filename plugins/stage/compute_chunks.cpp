@@ -94,7 +94,7 @@ void ComputeStage::enqueue(Stream& stream, const Part& part, Chunk chunk) {
                                           .layout = part.in.layout.get()};
   const Items output = chunk.out;
   std::vector<kernels::Window> others;
-  if (plan_.arrays.empty()) {
+  if (plan_.packed_inputs.empty()) {
     chunk.in = {all.slice(part.items.first, part.items.size())};
   } else {
     const kernels::Stretch samples{all, 0, all.count * all.channels};
@@ -110,7 +110,7 @@ void ComputeStage::enqueue(Stream& stream, const Part& part, Chunk chunk) {
   if (!feeds_.empty()) chunk.in = feeds_.front().held.before(chunk.in);
 
   part.items.empty() ? operation_->finish(stream, chunk) : operation_->enqueue(stream, chunk);
-  if (!plan_.arrays.empty()) output_packer_.unpack(stream, chunk.out, output);
+  if (!plan_.packed_inputs.empty()) output_packer_.unpack(stream, chunk.out, output);
   if (part.items.empty() || plan_.accumulates) return;
   const std::size_t needed = plan_.cadence.needed_after(run_.taken + part.items.size());
   for (std::size_t n = 0; n < feeds_.size(); ++n)
@@ -164,8 +164,8 @@ BufferPtr ComputeStage::buffer_like(GstBuffer* input, MemoryPtr memory) const {
 GstFlowReturn ComputeStage::regroup(Lane& lane, BufferPtr buffer, const Part& all) {
   if (places_.lacks_length()) {
     throw SettingsError{
-        "index counts time from the end, but only cudachunkfilesrc tells how long a stream is. "
-        "Count from the start instead."};
+        "index counts time from the end, but only cudachunkfilesrc tells how long a stream is, "
+        "and only through cudachunk's own elements. Count from the start instead."};
   }
   const Cadence& cadence = plan_.cadence;
   const std::size_t count = all.items.size();

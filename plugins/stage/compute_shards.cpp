@@ -68,8 +68,7 @@ EventPtr ComputeStage::convert_places(EventPtr event) {
       warn_user(
           "The shards joined will not equal one run, because the source could not read what this "
           "element needs beyond its shard. Let only cudaupload, queues, tees and cudachunk's "
-          "compute "
-          "elements lie between them, and end every other branch with cudadownload.");
+          "compute elements lie between them, and end every other branch with cudadownload.");
     }
     return places_.output().to_event();
   }

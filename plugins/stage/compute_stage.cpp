@@ -36,7 +36,7 @@ void check(const Plan& plan) {
 void check_reach(const Plan& plan, const Device& device) {
   if (!holds_items(plan) || plan.cadence.step != 0) return;
   const std::uint64_t items = plan.cadence.history + plan.cadence.span() - 1;
-  const std::size_t bytes = plan.arrays.front().bytes;
+  const std::size_t bytes = plan.packed_inputs.front().bytes;
   if (items <= device.memory_bytes() / bytes / 4) return;
   throw SettingsError{"The reach along time is " + std::to_string(items) + " items of " +
                       std::to_string(bytes) + " bytes, and four times that does not fit the " +
@@ -106,12 +106,12 @@ ComputeStage::Output ComputeStage::Output::of(GstCaps* input, Plan& plan) {
 }
 
 const Layout& ComputeStage::item_layout() const {
-  return plan_.unbatches(*input().layout()) ? plan_.arrays.front() : *input().layout();
+  return plan_.unbatches(*input().layout()) ? plan_.packed_inputs.front() : *input().layout();
 }
 
 void ComputeStage::plan_for(GstCaps* caps) {
   // A batch stays open for frames that still fit it. Any other run ends under its own plan.
-  if (plan_.batch == 0 || !plan_.arrays.empty()) end_run();
+  if (plan_.batch == 0 || !plan_.packed_inputs.empty()) end_run();
   planned_ = false;
   input().set_caps(caps);
   const Layout& in = *input().layout();
@@ -142,11 +142,8 @@ void ComputeStage::check_taken(GstCaps* caps, bool suggest_type) const {
   if (first_taken(src_pad(), across_same_format(GST_PAD_SINK, caps).get()) || interrupt().raised())
     return;
   std::string text = "The result is " + to_string(caps) + ", which downstream does not take.";
-  if (suggest_type) {
-    text += " Set type to one that it does.";
-  } else if (mentions(caps, kTensorMedia)) {
-    text += std::string{" "} + kTensorRemedy;
-  }
+  if (suggest_type) text += " Set type to one that it does.";
+  if (mentions(caps, kTensorMedia)) text.append(" ").append(kTensorRemedy);
   throw FormatError{text};
 }
 
@@ -167,19 +164,19 @@ void ComputeStage::prepare(Lane& lane) {
                         std::to_string(bytes) + " bytes, and five of them do not fit the " +
                         std::to_string(device.memory_bytes()) + " bytes of " + device.name() + "."};
   }
-  if (plan_.arrays.empty()) {
+  if (plan_.packed_inputs.empty()) {
     operation_->prepare(
         {lane.device(), lane.stream(), *input().layout(), *output_.layout, compile_cached});
   } else {
     check_reach(plan_, device);
-    operation_->prepare({lane.device(), lane.stream(), plan_.arrays.front(),
+    operation_->prepare({lane.device(), lane.stream(), plan_.packed_inputs.front(),
                          output_.layout->packed(), compile_cached});
   }
   if (!feeds_.empty()) lane.stream().finish();  // Work of the earlier plan may still use them.
   feeds_.clear();
-  if (holds_items(plan_) || !plan_.arrays.empty()) {
+  if (holds_items(plan_) || !plan_.packed_inputs.empty()) {
     kernels::load_rearrange(lane.stream());
-    for (const Layout& array : plan_.arrays)
+    for (const Layout& array : plan_.packed_inputs)
       feeds_.push_back({{lane.device(), array}, kernels::HeldItems{lane.device()}});
     if (feeds_.empty()) feeds_.push_back({.held = kernels::HeldItems{lane.device()}});
     output_packer_ = {lane.device(), output_.layout->packed()};

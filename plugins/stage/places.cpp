@@ -54,17 +54,9 @@ std::uint64_t Places::outputs_before(std::uint64_t item) const {
   return cadence_.outputs_before(slice_.clamp(item) - slice_.first);
 }
 
-Interval Places::in_whole_grains(Interval wanted) const {
-  const Whole whole = output_.whole.value_or(Whole{kEndless});
-  const std::uint64_t first = wanted.first / whole.grain * whole.grain;
-  const Interval grains{first,
-                        wanted.empty() ? first : parts_of(wanted.end, whole.grain) * whole.grain};
-  return grains.within({0, whole.items});
-}
-
 Interval Places::inputs_for(Interval wanted) const {
   if (!input_.whole || !output_.whole) return input_.share();
-  const Interval outputs = in_whole_grains(wanted);
+  const Interval outputs = output_.whole->in_grains(wanted);
   Interval items = cadence_.inputs_of(in_items(outputs, frames_out_));
   items = Interval{slice_.first + items.first, slice_.first + items.end}.within(slice_);
   // The last shard also takes what makes no output, so that it can tell the user of it.
@@ -75,22 +67,21 @@ Interval Places::inputs_for(Interval wanted) const {
   return {in_frames(items.first), in_frames(items.end)};
 }
 
-bool Places::narrow(Interval wanted) {
+void Places::narrow(Interval wanted) {
   const Interval needed = inputs_for(wanted);
   if (!input_.whole || !input_.items.covers(needed)) {
     output_.whole.reset();
     output_.first = parts_of(given_.first, batch_);
-    return false;
+    return;
   }
   taken_ = in_items(needed, frames_in_);
   if (needed.end == input_.whole->items) taken_.end = slice_.end;
   if (output_.whole) {
-    output_.set_items(in_whole_grains(wanted));
+    output_.set_items(output_.whole->in_grains(wanted));
     given_ = in_items(output_.items, frames_out_);
   } else {
     output_.first = given_.first = outputs_before(taken_.first);
   }
-  return true;
 }
 
 Interval Places::taken_of(Interval chunk, bool starts_run) const {

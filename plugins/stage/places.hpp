@@ -19,8 +19,8 @@ class Places {
   /// The input that gives these items of the output's whole.
   [[nodiscard]] Interval inputs_for(Interval wanted) const;
   /// Takes no more than that. If the shard lacks some of it, it takes what comes as a stream of its
-  /// own instead, and returns false.
-  bool narrow(Interval wanted);
+  /// own instead.
+  void narrow(Interval wanted);
 
   /// The number of the shard's first item.
   [[nodiscard]] std::uint64_t origin() const noexcept { return origin_; }
@@ -39,7 +39,6 @@ class Places {
 
  private:
   [[nodiscard]] std::uint64_t outputs_before(std::uint64_t item) const;
-  [[nodiscard]] Interval in_whole_grains(Interval wanted) const;
 
   kernels::Cadence cadence_;
   Shard input_;

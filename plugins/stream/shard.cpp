@@ -47,6 +47,12 @@ void write_shard(GstStructure* fields, const Shard& shard) {
 
 }  // namespace
 
+Interval Whole::in_grains(Interval wanted) const {
+  const std::uint64_t first = wanted.first / grain * grain;
+  const std::uint64_t end = wanted.empty() ? first : kernels::parts_of(wanted.end, grain) * grain;
+  return Interval{first, end}.within({0, items});
+}
+
 std::optional<Shard> Shard::from_event(GstEvent* event) {
   return gst_event_has_name(event, kShard) ? read_shard(gst_event_get_structure(event))
                                            : std::nullopt;

@@ -6,7 +6,7 @@
 #include <optional>
 #include <string>
 
-#include "kernels/operations/cadence.hpp"
+#include "kernels/operations/interval.hpp"
 #include "plugins/gobject/owned.hpp"
 
 namespace cudachunk {
@@ -15,6 +15,9 @@ using kernels::Interval;
 
 /// What one run on the whole file would have at some pad. It counts the frames of batches.
 struct Whole {
+  /// The fewest whole grains that hold these items.
+  [[nodiscard]] Interval in_grains(Interval wanted) const;
+
   std::uint64_t items = 0;
   std::uint64_t item_bytes = 1;
   std::uint64_t grain = 1;  ///< Shards are cut at multiples of so many items.

@@ -7,7 +7,8 @@ namespace cudachunk::kernels {
 Layout array_of(const Layout& input) {
   if (!input.has_shape()) {
     throw InputError{"A " + input.name +
-                     " is subsampled, so it has no axes. Convert it to RGB, Y444 or gray first."};
+                     " is subsampled, so it has no axes. Put videoconvert ! video/x-raw,format=RGB "
+                     "before cudaupload, or ask for Y444 or GRAY8."};
   }
   Layout item = input.array_item();
   if (item.shape.size() > kMostAxes) {

@@ -2,9 +2,10 @@
 
 #include <algorithm>
 #include <optional>
+#include <utility>
 
-#include "kernels/operations/cadence.hpp"
 #include "kernels/operations/common/for_each.hpp"
+#include "kernels/operations/interval.hpp"
 
 namespace cudachunk::kernels {
 namespace {
@@ -65,7 +66,7 @@ void rearrange(Stream& stream, const std::uint8_t* from, Axes axes, std::size_t 
                std::uint8_t* to) {
   // The bytes that lie together are moved in the widest words that every address allows.
   std::erase_if(axes, [](const Axis& axis) { return axis.extent == 1; });
-  for (; !axes.empty() && axes.back().stride == static_cast<std::int64_t>(bytes); axes.pop_back())
+  for (; !axes.empty() && std::cmp_equal(axes.back().stride, bytes); axes.pop_back())
     bytes *= axes.back().extent;
   std::size_t count = bytes;
   std::uintptr_t all = sizeof(Word128) | bytes | reinterpret_cast<std::uintptr_t>(from) |

@@ -1,8 +1,8 @@
 #include <algorithm>
 
-#include "kernels/operations/cadence.hpp"
 #include "kernels/operations/common/for_each.cuh"
 #include "kernels/operations/common/rearrange.hpp"
+#include "kernels/operations/interval.hpp"
 
 namespace cudachunk::kernels::cuda {
 namespace {

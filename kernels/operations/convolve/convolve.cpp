@@ -157,7 +157,7 @@ class Convolve final : public Operation {
     return {.output = Layout::dense(complex ? SampleType::kComplex64 : SampleType::kFloat32,
                                     item.shape, item.media),
             .cadence = cadence_of_reach(first.least(0), first.step(0, 0), edge_),
-            .arrays = {item}};
+            .packed_inputs = {item}};
   }
 
   void prepare(const Setup& setup) override {

@@ -18,9 +18,9 @@ struct FftOptions {
 /// An output item has the axes of an input item, and then the bins.
 [[nodiscard]] std::unique_ptr<Operation> make_fft(const FftOptions& options);
 
-/// Along axes of each item instead, as numpy.fft.fftn, or rfftn for real input. `size` only tells
-/// half a spectrum.
+/// Along axes of each item instead, as numpy.fft.fftn, or rfftn for real input. Only if it
+/// `has_size` is the inverse irfftn.
 [[nodiscard]] std::unique_ptr<Operation> make_fft(const FftOptions& options,
-                                                  std::vector<std::int64_t> axes);
+                                                  std::vector<std::int64_t> axes, bool has_size);
 
 }  // namespace cudachunk::kernels

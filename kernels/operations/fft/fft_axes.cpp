@@ -15,8 +15,8 @@ constexpr std::size_t kMostLength = std::size_t{1} << 24;
 
 class FftAxes final : public Operation {
  public:
-  FftAxes(const FftOptions& options, std::vector<std::int64_t> axes)
-      : options_{options}, axes_{std::move(axes)} {}
+  FftAxes(const FftOptions& options, std::vector<std::int64_t> axes, bool has_size)
+      : options_{options}, axes_{std::move(axes)}, has_size_{has_size} {}
 
   Plan plan(const Layout& input) override {
     const Layout item = array_of(input);
@@ -33,14 +33,23 @@ class FftAxes final : public Operation {
                          " long; the limit is " + std::to_string(kMostLength) + "."};
       }
       const bool is_last = passes_.size() + 1 == axes_.size();
-      passes_.push_back({axis - 1, choose_shape(options_, length, is_last ? length : 0,
-                                                item.is_complex() || !is_last)});
+      const bool is_sized = is_last && has_size_;
+      const TransformShape shape =
+          choose_shape(options_, length, is_sized ? length : 0, item.is_complex() || !is_last);
+      if (is_sized && shape.size != options_.size) {
+        throw InputError{"size=" + std::to_string(options_.size) + " does not suit axis " +
+                         std::to_string(axis) + ", whose length is " + std::to_string(length) +
+                         ". With axes, size neither pads nor cuts: it is the real length for the "
+                         "inverse of size/2+1 complex bins."};
+      }
+      passes_.push_back({axis - 1, shape});
     }
     // The axis that is named last may be halved, which is the first step out and the last back.
     if (!options_.inverse) std::ranges::reverse(passes_);
     Shape shape = item.shape;
     for (const Pass& pass : passes_) shape[pass.axis] = pass.shape.samples_out();
-    return {.output = Layout::dense(passes_.back().shape.type_out(), shape), .arrays = {item}};
+    return {.output = Layout::dense(passes_.back().shape.type_out(), shape),
+            .packed_inputs = {item}};
   }
 
   void prepare(const Setup& setup) override {
@@ -87,6 +96,7 @@ class FftAxes final : public Operation {
 
   FftOptions options_;
   std::vector<std::int64_t> axes_;
+  bool has_size_;
   std::vector<Pass> passes_;
   std::vector<Transformer> transformers_;
   Workspace turned_;   // A pass's results, with its axis last.
@@ -95,14 +105,15 @@ class FftAxes final : public Operation {
 
 }  // namespace
 
-std::unique_ptr<Operation> make_fft(const FftOptions& options, std::vector<std::int64_t> axes) {
+std::unique_ptr<Operation> make_fft(const FftOptions& options, std::vector<std::int64_t> axes,
+                                    bool has_size) {
   if (axes.empty() || axes.size() > kMostTransformedAxes) {
     throw UserError{"axes names " + std::to_string(axes.size()) + " axes. Give it 1 to " +
                     std::to_string(kMostTransformedAxes) + "."};
   }
   if (options.hop != options.size)
     throw UserError{"hop is for transforms along time, and cannot apply with axes."};
-  return std::make_unique<FftAxes>(options, std::move(axes));
+  return std::make_unique<FftAxes>(options, std::move(axes), has_size);
 }
 
 }  // namespace cudachunk::kernels

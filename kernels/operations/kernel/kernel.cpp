@@ -66,7 +66,7 @@ class OwnKernel final : public Operation {
               .cadence = {.history = options_.history, .lookahead = options_.lookahead},
               .keeps_buffers = !reaches()};
     plan.output.planar = input.planar;
-    if (reaches()) plan.arrays = {item};
+    if (reaches()) plan.packed_inputs = {item};
     return plan;
   }
 

@@ -4,8 +4,8 @@
 #include <ranges>
 
 #include "kernels/expression/translate.hpp"
-#include "kernels/operations/cadence.hpp"
 #include "kernels/operations/common/workspace.hpp"
+#include "kernels/operations/interval.hpp"
 #include "kernels/operations/map/interpreter.hpp"
 #include "kernels/operations/map/source.hpp"
 #include "kernels/runtime/cache.hpp"

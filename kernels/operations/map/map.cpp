@@ -83,16 +83,16 @@ Plan Map::plan(const Layout& input) {
 
 Plan Map::plan_stencil(const Layout& input) {
   const Layout first = array_of(input);
-  std::vector<Layout> arrays{first};
+  std::vector<Layout> inputs{first};
   for (const auto& [layout, pairs_by_item] : others_) {
     Layout in_first_items{.encoding = layout.encoding, .shape = first.shape};
-    arrays.push_back(pairs_by_item ? array_of(layout) : in_first_items.packed());
+    inputs.push_back(pairs_by_item ? array_of(layout) : in_first_items.packed());
   }
   Stencil& stencil = plan_.stencil.emplace(Stencil{.shape = first.shape, .edge = options_.edge});
-  for (std::size_t n = 0; n < arrays.size(); ++n) {
-    stencil.inputs.push_back(arrays[n].shape);
-    stencil.shape = broadcast_shape(stencil.shape, arrays[n].shape, options_.inputs.at(n));
-    scope_.inputs.at(n).axes = arrays[n].shape.size() + 1;
+  for (std::size_t n = 0; n < inputs.size(); ++n) {
+    stencil.inputs.push_back(inputs[n].shape);
+    stencil.shape = broadcast_shape(stencil.shape, inputs[n].shape, options_.inputs.at(n));
+    scope_.inputs.at(n).axes = inputs[n].shape.size() + 1;
   }
   scope_.axes = stencil.shape.size() + 1;
 
@@ -118,7 +118,7 @@ Plan Map::plan_stencil(const Layout& input) {
   const auto [least, most] = std::ranges::minmax(stencil.taps, {}, &Stencil::Tap::time);
   return {.output = output,
           .cadence = cadence_of_reach(least.time, most.time, options_.edge),
-          .arrays = std::move(arrays)};
+          .packed_inputs = std::move(inputs)};
 }
 
 // For outputs with the places of `item`. Returns their type, unless it is the input's.

@@ -4,7 +4,7 @@
 #include <bit>
 #include <numeric>
 
-#include "kernels/operations/cadence.hpp"
+#include "kernels/operations/interval.hpp"
 
 namespace cudachunk::kernels {
 namespace {

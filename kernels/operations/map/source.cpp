@@ -82,10 +82,9 @@ void write_compute(std::ostream& out, const MapPlan& plan) {
     return out << "  [[maybe_unused]] const " << type_of(code[at].wide) << " v" << at << " = ";
   };
 
-  out << "__device__ __forceinline__ static void compute(const MapArguments& arguments, const "
-         "Work* "
-         "samples, const Work* table, const double* places, double i, double ch, Result* result) "
-         "{\n";
+  out << "__device__ __forceinline__ static void compute(const MapArguments& arguments, "
+         "const Work* samples, const Work* table, const double* places, double i, double ch, "
+         "Result* result) {\n";
   for (std::size_t slot = 0; const Register at : program.uniforms()) {
     declare(at) << "load<" << type_of(code[at].wide) << ">(&arguments.uniforms[" << slot++
                 << "]);\n";

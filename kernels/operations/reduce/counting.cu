@@ -1,8 +1,8 @@
 // CUB's histograms do not fit: they leave the top edge out, round otherwise than NumPy, and take
 // neither groups nor more than four columns.
 
-#include "kernels/operations/cadence.hpp"
 #include "kernels/operations/common/for_each.cuh"
+#include "kernels/operations/interval.hpp"
 #include "kernels/operations/reduce/counting.hpp"
 
 namespace cudachunk::kernels::cuda {

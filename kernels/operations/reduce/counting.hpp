@@ -14,7 +14,7 @@ struct Counting {
 
   /// The bin whose edges enclose `x`, as numpy.histogram finds it; negative for none.
   [[nodiscard]] CUDACHUNK_FOLDED int bin_of(double x) const {
-    if (!(x >= low && x <= high)) return -1;
+    if (const bool is_inside = x >= low && x <= high; !is_inside) return -1;
     const double place = (x - low) * scale;
     const int bin = std::min(static_cast<int>(place), bins - 1);
     const double fraction = place - bin;

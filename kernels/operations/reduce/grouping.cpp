@@ -39,7 +39,7 @@ Plan Grouping::plan(const Layout& input, bool parts) {
             .group = Cadence::scaled(group_items_, rows_per_item_, 1)};
   return {.output = {.shape = kept},
           .cadence = {.in = group_items_},
-          .arrays = {item},
+          .packed_inputs = {item},
           .accumulates = true};
 }
 

@@ -34,6 +34,13 @@ class Median final : public Operation {
     keys_ = Workspace{device_};
     scratch_ = Workspace{device_};
     load_jobs<Keying, Middle>(setup.stream);
+    // CUB has some kernels for few keys, and others for many.
+    for (const std::size_t count : {std::size_t{1}, std::size_t{1} << 16}) {
+      auto* keys = keys_.reserve<SortKey>(setup.stream, 2 * count);
+      setup.stream.zero(reinterpret_cast<std::byte*>(keys), count * sizeof(SortKey));
+      Sorting sorting{keys, keys + count, count, 0, 64};
+      sort(setup.stream, sorting);
+    }
   }
 
   // A group that an earlier chunk began is completed among the held items.

@@ -144,7 +144,7 @@ struct Moments {
     const auto weight = static_cast<double>(terms);
     double variance = squares / weight;
     for (const double sum : sums) variance -= sum / weight * (sum / weight);
-    if (variance < 0) variance = 0;
+    variance = std::max(variance, 0.0);  // A NaN stays.
     return reduction == Reduction::kStd ? std::sqrt(variance) : variance;
   }
 

@@ -4,8 +4,8 @@
 #include <optional>
 
 #include "kernels/layout.hpp"
-#include "kernels/operations/cadence.hpp"
 #include "kernels/operations/common/walk.hpp"
+#include "kernels/operations/interval.hpp"
 
 namespace cudachunk::kernels {
 

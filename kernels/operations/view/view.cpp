@@ -43,7 +43,7 @@ class View final : public Operation {
     picked_ = Selection::of(options_.index, item);
     picked_.transpose(options_.transpose);
     samples_ = product_of(picked_.shape());
-    Plan plan{.output = output_of(item), .arrays = {item}, .slice = picked_.time};
+    Plan plan{.output = output_of(item), .packed_inputs = {item}, .slice = picked_.time};
 
     const std::uint64_t step = picked_.step;
     const std::size_t common = std::gcd(samples_, plan.output.samples());
@@ -111,7 +111,8 @@ class View final : public Operation {
     Axes axes = picked_.axes;
     axes.insert(axes.begin(), {2, static_cast<std::int64_t>(item.bytes)});
     axes.push_back({item.encoding.sample_bytes(), 1});
-    return merged(axes).size() == 1;
+    axes = merged(axes);
+    return axes.size() == 1 && axes.front().stride == 1;
   }
 
   // Of `count` items, the first of which is the chunk's `start`.

@@ -65,7 +65,8 @@ VideoOutput::VideoOutput(GstPad* src_pad, const TensorFormat& input, GstCaps* op
   if (!gst_structure_has_field(fields, "framerate"))
     gst_structure_set(fields, "framerate", GST_TYPE_FRACTION, frames, seconds, nullptr);
   gst_structure_fixate_field_nearest_fraction(fields, "framerate", frames, seconds);
-  gst_structure_fixate_field_nearest_fraction(fields, "pixel-aspect-ratio", 1, 1);
+  if (gst_structure_has_field(fields, "pixel-aspect-ratio"))
+    gst_structure_fixate_field_nearest_fraction(fields, "pixel-aspect-ratio", 1, 1);
   for (const char* little_endian : {"GRAY16_LE", "RGBA64_LE"})
     gst_structure_fixate_field_string(fields, "format", little_endian);
   caps.reset(gst_caps_fixate(caps.release()));

@@ -21,8 +21,14 @@ struct FftSettings : ArrayCaps {
                                             {FftWindow::kHann, "hann", "Hann"},
                                             {FftWindow::kHamming, "hamming", "Hamming"},
                                             {FftWindow::kBlackman, "blackman", "Blackman"}});
+    Property<Self> size{"size", &Self::size, kAtStart, "Samples in one transform",
+                        Range{2, 1 << 24}};
+    size.set = [set = size.set](Self& to, const GValue* from) {
+      set(to, from);
+      to.has_size = true;
+    };
     return {
-        {"size", &Self::size, kAtStart, "Samples in one transform", Range{2, 1 << 24}},
+        size,
         {"hop", &Self::hop, kAtStart, "Samples from one transform's start to the next",
          Range{0, G_MAXINT, "1 or more, or 0 for size"}},
         {"window", &Self::window, kAtStart, "Periodic window over each transform's input", windows},
@@ -47,10 +53,11 @@ struct FftSettings : ArrayCaps {
         .inverse = now.inverse,
         .shift = now.shift};
     const auto axes = parse_integers("axes", now.axes, "1,2");
-    return axes ? kernels::make_fft(options, *axes) : kernels::make_fft(options);
+    return axes ? kernels::make_fft(options, *axes, now.has_size) : kernels::make_fft(options);
   }
 
   int size = 1024;
+  bool has_size = false;  // With axes, the default must not make an axis of 513 half a spectrum.
   int hop = 0;
   FftWindow window = FftWindow::kNone;
   bool inverse = false;

@@ -31,8 +31,7 @@ struct FileSourceSettings {
              Range{-1, 0x1p63, "0 or more, or -1 to go by the file's header"}},
             {"shard", &Self::shard, Mutability::kAtStart,
              "K/N reads what gives one of N parts of the result, K from 0; auto takes both from "
-             "Open MPI, "
-             "MPICH, torchrun or Slurm"},
+             "Open MPI, MPICH, torchrun or Slurm"},
             {"threads", &Self::threads, Mutability::kAtStart, "Threads that read",
              Range{0, 64, "1 to 64, or 0 for one per processor, up to 16"}}};
   }

@@ -34,7 +34,11 @@ struct MapSettings {
   static CapsPtr sink_caps() { return device_caps(has_whole_samples); }
   static CapsPtr src_caps() { return sink_caps(); }
   [[nodiscard]] CapsPtr transform_caps(GstPadDirection direction, GstCaps* caps) const {
-    return across_retyping(direction, caps, !type.empty());
+    CapsPtr all = across_retyping(direction, caps, !type.empty());
+    if (direction == GST_PAD_SINK || !looks_ahead()) return all;
+    // A converter before this element then leaves out the formats that have no axes.
+    const CapsPtr with_axes = ArrayCaps::sink_caps();
+    return CapsPtr{gst_caps_intersect_full(all.get(), with_axes.get(), GST_CAPS_INTERSECT_FIRST)};
   }
   [[nodiscard]] bool looks_ahead() const { return expr.find('[') != std::string::npos; }
 

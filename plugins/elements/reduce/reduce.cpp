@@ -63,6 +63,7 @@ struct ReduceSettings : ArrayCaps {
                                      now.items != 0 ? now.items : kernels::Cadence::kWholeRun};
     if (now.op == Reduction::kHistogram)
       return kernels::make_histogram(grouping, now.checked_bins());
+    if (!now.range.empty()) throw SettingsError{"range is only for op=histogram."};
     if (now.op == Reduction::kMedian) return kernels::make_median(grouping, type_setting(now.type));
     return kernels::make_reduce(now.op, grouping, type_setting(now.type));
   }

@@ -388,7 +388,7 @@ std::optional<Collector::Step> Collector::buffer_step() {
     if (available < head.samples && !input.end) return std::nullopt;
     if (available < count) std::tie(count, shortest) = std::pair{available, number};
   }
-  count -= count % head.side->layout.samples();
+  if (count != head.samples) count -= count % head.side->layout.samples();
   if (head.taken != 0 || (count == 0 && head.samples != 0)) return unequal(lead_number, shortest);
 
   Step step{.buffer = BufferPtr{gst_buffer_ref(head.buffer.get())}, .samples = count};

@@ -105,12 +105,6 @@ class Zip final : public ComputeElement<ZipSettings> {
   }
 
  private:
-  // What a pad's thread has to itself, but for the start.
-  struct Inlet {
-    Trim trim;
-    std::optional<Start> start;
-  };
-
   [[nodiscard]] std::vector<ObjectPtr<GstPad>> input_pads() const {
     std::vector<ObjectPtr<GstPad>> pads;
     for (const unsigned number : collector_.numbers())
@@ -149,7 +143,8 @@ class Zip final : public ComputeElement<ZipSettings> {
     step_ = {};
     other_inputs_.clear();
     sides_.clear();
-    inlets_ = {};
+    trims_ = {};
+    starts_.clear();
     eos_cause_.reset();
     ComputeStage::stop();
   }
@@ -180,7 +175,7 @@ class Zip final : public ComputeElement<ZipSettings> {
   // The pads' threads
 
   GstFlowReturn receive(GstPad* pad, BufferPtr buffer) override {
-    buffer = inlets_.at(number_of(pad)).trim.cut(std::move(buffer));
+    buffer = trims_.at(number_of(pad)).cut(std::move(buffer));
     return buffer ? collector_.add(number_of(pad), std::move(buffer)) : GST_FLOW_OK;
   }
 
@@ -191,20 +186,9 @@ class Zip final : public ComputeElement<ZipSettings> {
     if (!caps) return shard.to_event();
     if (shard.is_part()) {
       const Interval wanted = demand_of(pad, {nullptr, shard}).items;
-      shard = inlets_.at(number_of(pad)).trim.narrow(shard, wanted);
+      shard = trims_.at(number_of(pad)).narrow(shard, wanted);
     }
-    const Side side{parse_format(caps.get()),
-                    shard.whole ? std::optional{shard.whole->items} : std::nullopt};
-    const std::uint64_t first =
-        shard.whole ? shard.items.first : shard.first * (side.layout.samples() / side.item_samples);
-    const std::scoped_lock lock{starts_mutex_};
-    inlets_.at(number_of(pad)).start = {name_of_input(number_of(pad)), side, first};
-    const Start* earliest = nullptr;
-    for (const Inlet& inlet : inlets_) {
-      if (!inlet.start) continue;
-      if (earliest == nullptr) earliest = &*inlet.start;
-      check_start_together(*earliest, *inlet.start);
-    }
+    starts_.note(number_of(pad), parse_format(caps.get()), shard);
     return shard.to_event();
   }
 
@@ -217,9 +201,8 @@ class Zip final : public ComputeElement<ZipSettings> {
       flush(number_of(pad), std::move(event));
     } else if (GST_EVENT_IS_SERIALIZED(event.get())) {
       const auto shard = shard_arriving(pad, event.get());
-      collector_.add(number_of(pad), shard
-                                         ? narrow(pad, *shard)
-                                         : inlets_.at(number_of(pad)).trim.note(std::move(event)));
+      collector_.add(number_of(pad), shard ? narrow(pad, *shard)
+                                           : trims_.at(number_of(pad)).note(std::move(event)));
     } else {
       return take(std::move(event));
     }
@@ -273,7 +256,8 @@ class Zip final : public ComputeElement<ZipSettings> {
       foreign::declare_needs(query, 2 * kDefaultDepth);  // Those waiting, and those in flight.
       return pad != src_pad();
     }
-    if (pad == src_pad() || !GST_QUERY_IS_SERIALIZED(query)) return ComputeStage::query(pad, query);
+    if (pad == src_pad() || !GST_QUERY_IS_SERIALIZED(query))
+      return ComputeElement::query(pad, query);
     return collector_.drain(number_of(pad), precedes_error(query)) &&
            gst_pad_peer_query(src_pad(), query);
   }
@@ -389,8 +373,8 @@ class Zip final : public ComputeElement<ZipSettings> {
 
   std::optional<EosCause> eos_cause_;
   Collector collector_;
-  std::mutex starts_mutex_;
-  std::array<Inlet, kernels::kMostInputs> inlets_;
+  ShardStarts starts_;
+  std::array<Trim, kernels::kMostInputs> trims_;  // Each is its pad's thread's own.
 
   // The task's own.
   std::vector<Side> sides_;

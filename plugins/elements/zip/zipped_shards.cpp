@@ -1,5 +1,9 @@
 #include "plugins/elements/zip/zipped_shards.hpp"
 
+#include <numeric>
+
+#include "kernels/operations/cadence.hpp"
+#include "plugins/elements/zip/collector.hpp"
 #include "plugins/stage/shard_planning.hpp"
 
 namespace cudachunk {
@@ -27,8 +31,13 @@ std::optional<ZippedShards> ZippedShards::before(std::span<const ObjectPtr<GstPa
     if (!common.whole || shard.index != common.index || shard.count != common.count)
       return std::nullopt;
     const Side& lead = all.sides_.front();
-    common.whole->items = std::min(common.whole->items,
-                                   Cadence::scaled(length, span_of(side, lead), lead.item_samples));
+    const std::size_t span = span_of(side, lead);
+    Whole& whole = *common.whole;
+    // An input that ends inside a batch of the lead leaves that batch out.
+    if (const auto own = Cadence::scaled(length, span, lead.item_samples); own < whole.items)
+      whole.items = whole.batched ? own / whole.grain * whole.grain : own;
+    if (!whole.batched)
+      whole.grain = std::lcm(whole.grain, span / std::gcd(span, lead.item_samples));
   }
   return all.sides_.empty() ? std::nullopt : std::optional{std::move(all)};
 }
@@ -38,20 +47,34 @@ Interval ZippedShards::items_of(std::size_t n, Interval items) const {
   const Side& side = sides_.at(n);
   const Side& lead = sides_.front();
   const std::size_t span = span_of(side, lead);
-  const bool has_end =
-      lead_.shard.is_last() && lead_.shard.whole && items.end == lead_.shard.whole->items;
-  return {items.first * lead.item_samples / span,
-          has_end ? side.length.value_or(0) : items.end * lead.item_samples / span};
+  const Whole whole = lead_.shard.whole.value_or(Whole{});
+  items = whole.in_grains(items);
+  const bool has_end = lead_.shard.is_last() && items.end == whole.items;
+  return {
+      items.first * lead.item_samples / span,
+      has_end ? side.length.value_or(0) : kernels::parts_of(items.end * lead.item_samples, span)};
 }
 
-void check_start_together(const Start& lead, const Start& other) {
-  if (other.first * span_of(other.side, lead.side) == lead.first * lead.side.item_samples) return;
-  const auto sample_of = [](const Start& start) {
-    return std::to_string(start.first * start.side.item_samples);
-  };
-  throw FormatError{"The shard of input " + other.name + " starts at sample " + sample_of(other) +
-                    ", but that of " + lead.name + " at " + sample_of(lead) +
-                    ". Give them the same shard, length and dims."};
+void ShardStarts::note(unsigned number, const Format& format, const Shard& shard) {
+  const Side side{format, shard.whole ? std::optional{shard.whole->items} : std::nullopt};
+  const std::uint64_t first =
+      shard.whole ? shard.items.first : shard.first * (side.layout.samples() / side.item_samples);
+  const std::scoped_lock lock{mutex_};
+  starts_.insert_or_assign(number, Start{side, first});
+  const auto& [lead_number, lead] = *starts_.begin();
+  const std::uint64_t sample = lead.first * lead.side.item_samples;
+  for (const auto& [other_number, other] : starts_) {
+    if (other.first * span_of(other.side, lead.side) == sample) continue;
+    throw FormatError{"The shard of input " + name_of_input(other_number) + " starts at sample " +
+                      std::to_string(other.first * other.side.item_samples) + ", but that of " +
+                      name_of_input(lead_number) + " at " + std::to_string(sample) +
+                      ". Give them the same shard, length and dims."};
+  }
+}
+
+void ShardStarts::clear() {
+  const std::scoped_lock lock{mutex_};
+  starts_.clear();
 }
 
 }  // namespace cudachunk
