@@ -175,12 +175,16 @@ TEST_F(Stock, ConvertersGiveTheSameBytes) {
   expect_as_without_our_plugins(files, pictures("NV12") + "cudaupload" + kFrames +
                                            "cudaconvertscale ! " + small +
                                            " ! cudadownload ! video/x-raw");
+  const auto converting = [&](const char* between) {
+    return pictures("I420", 40) + "cudaupload ! " + between + "cudaconvertscale ! " + small +
+           " ! cudadownload ! video/x-raw";
+  };
+  // Before a tee, stock's upload is no reference: it does not share the converter's stream, and on
+  // a busy GPU it refills a frame that the converter has yet to read.
+  const Bytes expected = output_of(with_stock_elements(converting("")));
   for (const Context context : {Context::kAny, Context::kPrivate}) {
-    for (const char* between : {"", "queue ! ", "tee ! queue ! "}) {
-      expect_as_stock(pictures("I420", 40) + "cudaupload ! " + between + "cudaconvertscale ! " +
-                          small + " ! cudadownload ! video/x-raw",
-                      context);
-    }
+    for (const char* between : {"", "queue ! ", "tee ! queue ! "})
+      EXPECT_EQ(difference(output_of(converting(between), context), expected), "") << between;
   }
 }
 
