@@ -80,9 +80,6 @@ StencilTiling StencilTiling::of(const expression::Program& program, const Stenci
   tiling.rows = std::bit_floor(std::clamp<std::size_t>(
       std::min({extent, kMostUnrolled / (size_of(program) + 1), kMostValues / stencil.taps.size()}),
       1, kMostRows));
-  // The items on either side of a thread's own are read twice, which a longer series pays for less.
-  if (std::ranges::any_of(stencil.taps, [](const auto& tap) { return tap.time != 0; }))
-    tiling.times = 16;
   tiling.item_threads = tiling.item_threads / extent * parts_of(extent, tiling.rows);
   return tiling;
 }

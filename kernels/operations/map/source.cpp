@@ -153,12 +153,13 @@ void write_components(std::ostream& out, const Stencil& stencil) {
 
 void write_stencil(std::ostream& out, const MapPlan& plan, const Stencil& stencil) {
   const StencilTiling tiling = StencilTiling::of(plan.program, stencil);
+  const auto latest = std::ranges::max(stencil.taps, {}, &Stencil::Tap::time).time;
   out << "using SignedPlace = " << (plan.item < std::size_t{1} << 30 ? "int" : "std::int64_t")
       << ";\nstatic constexpr Edge kEdge = Edge(" << static_cast<int>(stencil.edge)
       << ");\nstatic constexpr int kAxes = " << stencil.shape.size()
       << ", kTaps = " << stencil.taps.size() << ", kRowAxis = " << tiling.row_axis
       << ", kRows = " << tiling.rows << ", kTimes = " << tiling.times
-      << ", kSpacing = " << tiling.spacing
+      << ", kSpacing = " << tiling.spacing << ", kLatest = " << latest
       << ";\nstatic constexpr std::size_t kItemThreads = " << tiling.item_threads << ";\n";
   Shape extents;
   Shape samples;

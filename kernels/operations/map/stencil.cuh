@@ -3,7 +3,8 @@
 // Neighbours would be read from the shared cache several times over, which is slower than one pass
 // through memory. So a thread takes the same column of kRows rows, whose loads the compiler shares,
 // and follows them through kTimes items, which it then finds in its own multiprocessor's cache.
-// Edges and array values are the same in all those items, and are worked out once.
+// Edges and array values are the same in all those items, and are worked out once. Few of a
+// thread's loads then go to memory, too few to keep it busy, so they are asked for one item ahead.
 #pragma once
 
 #include "kernels/operations/map/loops.cuh"
@@ -31,6 +32,10 @@ __device__ __forceinline__ Packet<16> load_unchanging(const std::uint8_t* from) 
     std::memcpy(&packet, from, Size);
   }
   return packet;
+}
+
+__device__ __forceinline__ void prefetch(const std::uint8_t* from) {
+  asm volatile("prefetch.global.L2 [%0];" : : "l"(from));
 }
 
 // Where a thread is, and what it has read there.
@@ -64,7 +69,12 @@ struct Cursor {
         if (kOffsets[axis] != 0 || axis == Map::kRowAxis) at = place_within(Map::kEdge, at, extent);
         sample = sample * extent + at;
       }
-      const Packet<16> packet = load_unchanging<kBytes>(from + std::size_t{sample} * kBytes);
+      const std::uint8_t* address = from + std::size_t{sample} * kBytes;
+      const Packet<16> packet = load_unchanging<kBytes>(address);
+      if constexpr (Time == Map::kLatest && ((Offsets == 0) && ...)) {
+        if (item + Time >= 0 && item + Time + Map::kSpacing < in.count)
+          prefetch(address + Map::kSpacing * kItemBytes);
+      }
       const auto* bytes = reinterpret_cast<const std::uint8_t*>(&packet);
       const Encoding encoding = Map::input(Input);
 #pragma unroll
