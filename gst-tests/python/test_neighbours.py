@@ -186,6 +186,23 @@ def test_sigma_is_scipys_gaussian_filter(through, edge):
         assert_within(through(chain, x, items=[1]), expected, 20 * EPSILON * np.abs(x).max())
 
 
+@pytest.mark.parametrize(
+    ("item", "dtype", "weights_type", "edge"),
+    [
+        ((515, 511), "f4", "f4", "reflect"),
+        ((3, 87383), "c8", "c8", "constant"),
+        ((262147,), "i2", "c8", "mirror"),
+    ],
+)
+def test_large_items_one_by_one_convolve_as_many_do(through, item, dtype, weights_type, edge):
+    x = noise((7, *item), dtype)
+    weights = noise((4,) + (1,) * len(item), weights_type, 2)
+    np.save("weights", weights)
+    size = ndimage.convolve(np.abs(wide(x)), np.abs(wide(weights)), mode=edge)
+    result = through(f"cudachunkconvolve weights=weights.npy edge={edge}", x, items=[1, 2, 7])
+    assert_within(result, ndimage.convolve(wide(x), wide(weights), mode=edge), 7 * EPSILON * size)
+
+
 def test_a_weight_of_zero_spreads_no_nan(through):
     x = np.array([1, np.nan, 3, 4], "f4")
     result = through("cudachunkconvolve weights=1,0,2", x)

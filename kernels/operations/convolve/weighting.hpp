@@ -9,8 +9,8 @@ namespace cudachunk::kernels {
 /// The most axes of an item along which one pass has weights.
 inline constexpr int kMostWeightedAxes = 4;
 
-/// The weights of a pass are lines along its last weighted axis. This says how far from an output
-/// the samples of one lie, along time and along the other axes.
+/// The weights of a pass are lines along one axis. This says how far from an output the samples of
+/// one lie, along time and along the other axes.
 struct WeightLine {
   int time;
   std::array<int, kMostWeightedAxes - 1> steps;
@@ -58,9 +58,10 @@ struct Weighting {
               weights + (n * weight_parts + term) * length, term > part ? -1.0F : 1.0F, sums);
       }
     }
+    // The sign of a zero sum depends on whether zeros beyond an edge were added. Adding 0 drops it.
     CUDACHUNK_UNROLL
     for (int k = 0; k < kBatch; ++k) {
-      if (k < count) out[origin + (first + k) * inner.value()] = sums[k] * gain;
+      if (k < count) out[origin + (first + k) * inner.value()] = std::fma(sums[k], gain, 0.0F);
     }
   }
 
