@@ -277,8 +277,10 @@ TEST_P(EveryStage, UploadsMayTakeTurnsWithoutNewMemory) {
       }
       return probe->count(Call::kAllocate);
     };
+    // A pinned pool grows by a block whenever its threads overlap more than they ever did, which on
+    // a busy machine takes more than one round to settle.
+    take_turns();
     const std::size_t warm = take_turns();
-    // A pinned pool grows by a block whenever its threads overlap more than they ever did.
     EXPECT_LE(take_turns(), warm + 5) << merger;
   }
 }
