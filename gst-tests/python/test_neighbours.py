@@ -190,8 +190,9 @@ def test_sigma_is_scipys_gaussian_filter(through, edge):
     ("item", "dtype", "weights_type", "edge"),
     [
         ((515, 511), "f4", "f4", "reflect"),
-        ((3, 87383), "c8", "c8", "constant"),
-        ((262147,), "i2", "c8", "mirror"),
+        ((3, 87383), "c8", "f4", "constant"),
+        ((262147,), "i2", "f8", "mirror"),
+        ((512, 512), "u1", "c8", "nearest"),
     ],
 )
 def test_large_items_one_by_one_convolve_as_many_do(through, item, dtype, weights_type, edge):

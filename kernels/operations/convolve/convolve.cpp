@@ -13,14 +13,13 @@ namespace {
 constexpr std::size_t kMostWeights = 65536;
 constexpr double kTruncate = 4;  // SciPy's default, in sigmas.
 
-// The weights of one pass. They have as many axes as the stream. A sum takes its terms in the order
-// of their samples, which is the reverse of the weights', along whichever axis its lines run.
+// The weights of one pass. They have as many axes as the stream.
 struct Weights {
-  // The steps along an axis from an output to the first and to the last of its samples.
-  [[nodiscard]] int least(std::size_t axis) const {
-    return most(axis) + 1 - static_cast<int>(shape[axis]);
+  // Along an axis, the weight at `place` multiplies the sample so far on.
+  [[nodiscard]] int step(std::size_t axis, std::size_t place) const {
+    return static_cast<int>(shape[axis] / 2) - static_cast<int>(place);
   }
-  [[nodiscard]] int most(std::size_t axis) const { return static_cast<int>(shape[axis] / 2); }
+  [[nodiscard]] int least(std::size_t axis) const { return step(axis, shape[axis] - 1); }
 
   // The last along which there are several; else time.
   [[nodiscard]] std::size_t last_axis() const {
@@ -29,25 +28,24 @@ struct Weights {
     return axis;
   }
 
-  // `along` is that axis or a later one. The steps along those before it are listed from the last.
-  [[nodiscard]] std::vector<WeightLine> lines(std::size_t along) const {
-    std::vector<WeightLine> all(product_of(std::span{shape}.first(along)));
+  // The steps along the axes before that are listed from the last to the first.
+  [[nodiscard]] std::vector<WeightLine> lines() const {
+    std::vector<WeightLine> all(product_of(std::span{shape}.first(last_axis())));
     for (std::size_t number = 0; WeightLine & line : all) {
       std::size_t rest = number++;
-      for (std::size_t axis = along, listed = 0; axis-- != 0; rest /= shape[axis]) {
+      for (std::size_t axis = last_axis(), listed = 0; axis-- != 0; rest /= shape[axis]) {
         if (shape[axis] == 1) continue;
-        (axis == 0 ? line.time : line.steps.at(listed++)) =
-            least(axis) + static_cast<int>(rest % shape[axis]);
+        (axis == 0 ? line.time : line.steps.at(listed++)) = step(axis, rest % shape[axis]);
       }
     }
     return all;
   }
 
-  // Each line has its parts one after the other.
-  [[nodiscard]] std::vector<float> by_lines(std::size_t along) const {
-    const std::size_t length = shape[along];
+  // Each line is reversed, so that it follows its samples, and has its parts one after the other.
+  [[nodiscard]] std::vector<float> by_lines() const {
+    const std::size_t length = shape[last_axis()];
     std::vector<float> all;
-    for (std::size_t end = values.size() / parts; end != 0; end -= length) {
+    for (std::size_t end = length; end * parts <= values.size(); end += length) {
       for (int part = 0; part < parts; ++part) {
         for (std::size_t n = 1; n <= length; ++n) all.push_back(values[(end - n) * parts + part]);
       }
@@ -89,21 +87,12 @@ std::vector<double> sigma_of_each_axis(const std::vector<double>& given, const L
   return sigmas;
 }
 
-// A chunk has few large items, too few to fill a batch along time. This is an axis to batch along
-// instead, or 0 if the items are too small to occupy a GPU in that way.
-std::size_t axis_for_few(const Layout& item) {
-  constexpr std::size_t kLeastSamples = std::size_t{1} << 18;
-  const auto found = std::ranges::find_if(
-      item.shape, [](std::size_t extent) { return extent >= Weighting::kBatch; });
-  if (item.samples() < kLeastSamples || found == item.shape.end()) return 0;
-  return 1 + (found - item.shape.begin());
-}
-
-// One pass on the device, with its lines along an axis.
+// One pass on the device.
 class Pass {
  public:
-  Pass(const Weights& weights, std::size_t along, const Layout& item, const Setup& setup, Edge edge)
+  Pass(const Weights& weights, const Layout& item, const Setup& setup, Edge edge)
       : line_space_{setup.device}, weight_space_{setup.device} {
+    const std::size_t along = weights.last_axis();
     const int parts = setup.output.encoding.parts;
     const auto stride_of = [&](std::size_t axis) {
       return axis == 0 ? item.bytes : item.strides[axis - 1];
@@ -126,10 +115,10 @@ class Pass {
                                          Divisor{item.shape[axis - 1]},
                                          static_cast<std::int64_t>(stride_of(axis))};
     }
-    const std::vector<WeightLine> lines = weights.lines(along);
+    const std::vector<WeightLine> lines = weights.lines();
     job_.line_count = static_cast<int>(lines.size());
     job_.lines = line_space_.fill(setup.stream, lines);
-    job_.weights = weight_space_.fill(setup.stream, weights.by_lines(along));
+    job_.weights = weight_space_.fill(setup.stream, weights.by_lines());
   }
 
   // Writes `count` items, the first of which stands for item `start` of the input.
@@ -140,12 +129,25 @@ class Pass {
     job.start = start;
     job.gain = gain;
     job.out = out;
+    if (goes_item_by_item(count)) {
+      job.tiles = Divisor{parts_of(job.inner.value(), ItemWeighting::kSpan) * ItemWeighting::kWarp};
+      for_each(stream, count * job.tiles.value(), ItemWeighting{job});
+      return;
+    }
     if (job.along_time) job.extent = static_cast<std::int64_t>(count);
     job.tiles = Divisor{parts_of(job.extent, Weighting::kBatch)};
     for_each(stream, count * job.samples.value() * job.parts / job.extent * job.tiles.value(), job);
   }
 
  private:
+  // That has an eighth of the threads, so the items must be large enough to occupy a GPU even so.
+  [[nodiscard]] bool goes_item_by_item(std::size_t count) const {
+    constexpr std::size_t kMostItems = 2;
+    constexpr std::size_t kLeastFloats = std::size_t{1} << 18;
+    return job_.along_time && job_.weight_parts == 1 && count <= kMostItems &&
+           job_.inner.value() >= kLeastFloats;
+  }
+
   Workspace line_space_;
   Workspace weight_space_;
   Weighting job_;
@@ -167,7 +169,7 @@ class Convolve final : public Operation {
     const bool complex = item.is_complex() || first.parts == 2;
     return {.output = Layout::dense(complex ? SampleType::kComplex64 : SampleType::kFloat32,
                                     item.shape, item.media),
-            .cadence = cadence_of_reach(first.least(0), first.most(0), edge_),
+            .cadence = cadence_of_reach(first.least(0), first.step(0, 0), edge_),
             .packed_inputs = {item}};
   }
 
@@ -175,16 +177,10 @@ class Convolve final : public Operation {
     setup.stream.finish();
     sides_ = {Workspace{setup.device}, Workspace{setup.device}};
     passes_.clear();
-    for (const Weights& weights : weights_) {
-      passes_.emplace_back(weights, weights.last_axis(),
-                           passes_.empty() ? setup.input : setup.output, setup, edge_);
-    }
-    first_for_few_.reset();
-    if (const std::size_t axis = axis_for_few(setup.input);
-        axis != 0 && weights_.front().last_axis() == 0)
-      first_for_few_.emplace(weights_.front(), axis, setup.input, setup, edge_);
+    for (const Weights& weights : weights_)
+      passes_.emplace_back(weights, passes_.empty() ? setup.input : setup.output, setup, edge_);
     gain_ = setup.audio_gain();
-    load_jobs<Weighting>(setup.stream);
+    load_jobs<Weighting, ItemWeighting>(setup.stream);
   }
 
   void enqueue(Stream& stream, const Chunk& chunk) override {
@@ -195,21 +191,17 @@ class Convolve final : public Operation {
     for (std::size_t n = 0; n < passes_.size(); ++n) {
       float* out = n + 1 == passes_.size() ? chunk.out.as<float>()
                                            : sides_.at(n % 2).reserve<float>(stream, floats);
-      const Pass& pass = n == 0 && count <= kFew && first_for_few_ ? *first_for_few_ : passes_[n];
-      pass.run(stream, in, n == 0 ? chunk.start : 0, count, n == 0 ? gain_ : 1, out);
+      passes_[n].run(stream, in, n == 0 ? chunk.start : 0, count, n == 0 ? gain_ : 1, out);
       in = {.data = reinterpret_cast<const std::uint8_t*>(out),
             .count = static_cast<std::int64_t>(count)};
     }
   }
 
  private:
-  static constexpr std::size_t kFew = 2;
-
   MakePasses make_passes_;
   Edge edge_;
   std::vector<Weights> weights_;
   std::vector<Pass> passes_;
-  std::optional<Pass> first_for_few_;  // It gives the same bits as the first pass.
   float gain_ = 1;
   std::array<Workspace, 2> sides_;  // The results of the passes before the last, in turn.
 };

@@ -9,8 +9,8 @@ namespace cudachunk::kernels {
 /// The most axes of an item along which one pass has weights.
 inline constexpr int kMostWeightedAxes = 4;
 
-/// The weights of a pass are lines along one axis. This says how far from an output the samples of
-/// one lie, along time and along the other axes.
+/// The weights of a pass are lines along its last weighted axis. This says how far from an output
+/// the samples of one lie, along time and along the other axes.
 struct WeightLine {
   int time;
   std::array<int, kMostWeightedAxes - 1> steps;
@@ -58,10 +58,9 @@ struct Weighting {
               weights + (n * weight_parts + term) * length, term > part ? -1.0F : 1.0F, sums);
       }
     }
-    // The sign of a zero sum depends on whether zeros beyond an edge were added. Adding 0 drops it.
     CUDACHUNK_UNROLL
     for (int k = 0; k < kBatch; ++k) {
-      if (k < count) out[origin + (first + k) * inner.value()] = std::fma(sums[k], gain, 0.0F);
+      if (k < count) out[origin + (first + k) * inner.value()] = output_of(sums[k]);
     }
   }
 
@@ -141,6 +140,11 @@ struct Weighting {
     return values;
   }
 
+  /// The sign of a zero sum depends on whether zeros beyond an edge were added. Adding 0 drops it.
+  [[nodiscard]] CUDACHUNK_FOLDED float output_of(float sum) const {
+    return std::fma(sum, gain, 0.0F);
+  }
+
   RunItems in{};
   Reader reader;
   std::int64_t start = 0;  ///< The item of the first output.
@@ -166,6 +170,40 @@ struct Weighting {
   float gain = 1;
   float* out = nullptr;
   int parts = 1;  ///< Of the output.
+};
+
+/// The same sums, bit for bit, for real weights along time and a chunk with too few items to fill a
+/// batch. One index is a batch of floats of one output item. They lie a warp apart, so that
+/// neighbouring threads read neighbouring samples. `tiles` counts the indices of an item.
+struct ItemWeighting : Weighting {
+  static constexpr int kWarp = 32;
+  static constexpr int kSpan = kWarp * kBatch;  ///< The floats of a warp's batches.
+
+  CUDACHUNK_SHARED void operator()(std::size_t index) const {
+    const auto [item, tile] = tiles.divide(index);
+    const std::size_t first = tile / kWarp * kSpan + tile % kWarp;
+    if (first >= inner.value()) return;
+    const int left = static_cast<int>(std::min(inner.value() - first, std::uint64_t{kSpan}));
+    const int bytes = reader.encoding().bytes;
+    Batch sums{};
+    for (int tap = 0; tap < length; ++tap) {
+      const std::int64_t place = start + static_cast<std::int64_t>(item) + least + tap;
+      const std::uint8_t* from =
+          in.has(place) ? in.at(place, stride) : beyond_edge(in, edge, place, stride);
+      if (weights[tap] == 0 || from == nullptr) continue;
+      Reader::Places places{};
+      CUDACHUNK_UNROLL
+      for (int k = 0; k < kBatch; ++k)
+        places[k] = from + first * bytes + (k * kWarp < left ? k * kWarp * bytes : 0);
+      const Batch values = reader.read<float>(places);
+      CUDACHUNK_UNROLL
+      for (int k = 0; k < kBatch; ++k) sums[k] = std::fma(values[k], weights[tap], sums[k]);
+    }
+    CUDACHUNK_UNROLL
+    for (int k = 0; k < kBatch; ++k) {
+      if (k * kWarp < left) out[item * inner.value() + first + k * kWarp] = output_of(sums[k]);
+    }
+  }
 };
 
 }  // namespace cudachunk::kernels
