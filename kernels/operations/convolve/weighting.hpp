@@ -174,36 +174,42 @@ struct Weighting {
 
 /// The same sums, bit for bit, for real weights along time and a chunk with too few items to fill a
 /// batch. One index is a batch of floats of one output item. They lie a warp apart, so that
-/// neighbouring threads read neighbouring samples. `tiles` counts the indices of an item.
-struct ItemWeighting : Weighting {
+/// neighbouring threads read neighbouring samples. The pass's `tiles` are an item's indices.
+struct ItemWeighting {
+  using Batch = Weighting::Batch;
+  static constexpr int kBatch = Weighting::kBatch;
   static constexpr int kWarp = 32;
   static constexpr int kSpan = kWarp * kBatch;  ///< The floats of a warp's batches.
 
   CUDACHUNK_SHARED void operator()(std::size_t index) const {
-    const auto [item, tile] = tiles.divide(index);
+    const auto [item, tile] = pass.tiles.divide(index);
+    const std::uint64_t floats = pass.inner.value();
     const std::size_t first = tile / kWarp * kSpan + tile % kWarp;
-    if (first >= inner.value()) return;
-    const int left = static_cast<int>(std::min(inner.value() - first, std::uint64_t{kSpan}));
-    const int bytes = reader.encoding().bytes;
+    if (first >= floats) return;
+    const int left = static_cast<int>(std::min(floats - first, std::uint64_t{kSpan}));
+    const int bytes = pass.reader.encoding().bytes;
     Batch sums{};
-    for (int tap = 0; tap < length; ++tap) {
-      const std::int64_t place = start + static_cast<std::int64_t>(item) + least + tap;
-      const std::uint8_t* from =
-          in.has(place) ? in.at(place, stride) : beyond_edge(in, edge, place, stride);
-      if (weights[tap] == 0 || from == nullptr) continue;
+    for (int tap = 0; tap < pass.length; ++tap) {
+      const std::int64_t place = pass.start + static_cast<std::int64_t>(item) + pass.least + tap;
+      const std::uint8_t* from = pass.in.has(place)
+                                     ? pass.in.at(place, pass.stride)
+                                     : beyond_edge(pass.in, pass.edge, place, pass.stride);
+      if (pass.weights[tap] == 0 || from == nullptr) continue;
       Reader::Places places{};
       CUDACHUNK_UNROLL
       for (int k = 0; k < kBatch; ++k)
         places[k] = from + first * bytes + (k * kWarp < left ? k * kWarp * bytes : 0);
-      const Batch values = reader.read<float>(places);
+      const Batch values = pass.reader.read<float>(places);
       CUDACHUNK_UNROLL
-      for (int k = 0; k < kBatch; ++k) sums[k] = std::fma(values[k], weights[tap], sums[k]);
+      for (int k = 0; k < kBatch; ++k) sums[k] = std::fma(values[k], pass.weights[tap], sums[k]);
     }
     CUDACHUNK_UNROLL
     for (int k = 0; k < kBatch; ++k) {
-      if (k * kWarp < left) out[item * inner.value() + first + k * kWarp] = output_of(sums[k]);
+      if (k * kWarp < left) pass.out[item * floats + first + k * kWarp] = pass.output_of(sums[k]);
     }
   }
+
+  Weighting pass;
 };
 
 }  // namespace cudachunk::kernels
