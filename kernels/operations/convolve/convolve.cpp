@@ -140,7 +140,7 @@ class Pass {
   }
 
  private:
-  // That has an eighth of the threads, so the items must be large enough to occupy a GPU even so.
+  // ItemWeighting has an eighth of Weighting's threads, so only large items occupy a GPU with it.
   [[nodiscard]] bool goes_item_by_item(std::size_t count) const {
     constexpr std::size_t kMostItems = 2;
     constexpr std::size_t kLeastFloats = std::size_t{1} << 18;
