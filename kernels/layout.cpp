@@ -2,7 +2,11 @@
 
 #include <algorithm>
 #include <functional>
+#include <iomanip>
 #include <numeric>
+#include <sstream>
+
+#include "kernels/user_error.hpp"
 
 namespace cudachunk {
 namespace {
@@ -28,6 +32,13 @@ std::string to_string(const Shape& shape) {
   return '(' + text + (shape.size() == 1 ? ",)" : ")");
 }
 
+std::string to_text(double number) {
+  std::ostringstream text;
+  text.imbue(std::locale::classic());
+  text << std::setprecision(15) << number;
+  return text.str();
+}
+
 Layout Layout::dense(SampleType type, Shape shape, Media media) {
   Layout layout{
       .encoding = encoding_of(type), .type = type, .shape = std::move(shape), .media = media};
@@ -38,6 +49,14 @@ Layout Layout::dense(SampleType type, Shape shape, Media media) {
 Layout Layout::with_type(SampleType other) const {
   Layout layout = dense(other, shape, media);
   layout.planar = planar;
+  layout.spectrum = spectrum;
+  return layout;
+}
+
+Layout Layout::as_floats(bool complex) const {
+  Layout layout =
+      dense(complex ? SampleType::kComplex64 : SampleType::kFloat32, tensor_shape(), media);
+  layout.spectrum = spectrum;
   return layout;
 }
 
@@ -83,6 +102,12 @@ std::size_t Layout::samples() const noexcept {
 
 Shape Layout::tensor_shape() const {
   return media == Media::kAudio && samples() == 1 ? Shape{} : shape;
+}
+
+double Layout::known_rate(const std::string& setting) const {
+  if (rate != 0) return rate;
+  throw InputError{setting +
+                   " needs the input's rate, but the stream has none. Set rate on cudaupload."};
 }
 
 bool Layout::has_planes_of(const Layout& other) const {

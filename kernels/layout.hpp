@@ -16,9 +16,18 @@ using Shape = std::vector<std::size_t>;
 /// As NumPy prints it.
 [[nodiscard]] std::string to_string(const Shape& shape);
 
+/// For messages: 2400000, 0.5 or 1e-07.
+[[nodiscard]] std::string to_text(double number);
+
 [[nodiscard]] std::size_t product_of(std::span<const std::size_t> extents);
 
 enum class Media : std::uint8_t { kTensor, kAudio, kVideo };
+
+/// What the bins along an item's last axis were made of.
+struct Spectrum {
+  std::size_t size = 0;  ///< Of the transform; 0 if the item is no spectrum.
+  double rate = 0;       ///< Of its samples; 0 if nobody knows.
+};
 
 /// A strided array: sample (i, j, ...) lies `offset + i * strides[0] + j * strides[1] + ...` bytes
 /// in. It describes one item of a stream, one plane of a video frame, or a whole buffer.
@@ -35,6 +44,8 @@ struct Layout {  // NOLINT(misc-no-recursion): copying a frame copies its planes
   [[nodiscard]] static Layout dense(SampleType type, Shape shape, Media media = Media::kTensor);
   /// For a Plan: the same media and shape, with other samples.
   [[nodiscard]] Layout with_type(SampleType other) const;
+  /// For a Plan too: the same places, dense, as float32 or complex64.
+  [[nodiscard]] Layout as_floats(bool complex) const;
   /// The same samples in row-major order and without gaps, plane after plane. Mono audio loses its
   /// axis.
   [[nodiscard]] Layout packed() const;
@@ -49,6 +60,8 @@ struct Layout {  // NOLINT(misc-no-recursion): copying a frame copies its planes
   [[nodiscard]] bool has_shape() const noexcept { return media != Media::kVideo || !shape.empty(); }
   /// The shape, but without the one channel of mono audio.
   [[nodiscard]] Shape tensor_shape() const;
+  /// @throws InputError, which says that `setting` needs it, if nobody knows the rate.
+  [[nodiscard]] double known_rate(const std::string& setting) const;
   /// Whether both have the same components at the same places, of whatever type and stride.
   [[nodiscard]] bool has_planes_of(const Layout& other) const;
 
@@ -71,6 +84,7 @@ struct Layout {  // NOLINT(misc-no-recursion): copying a frame copies its planes
   std::string name;          ///< For messages, as "2-channel F32LE audio frame".
   std::string pixel_format;  ///< Of video, for messages too.
 
+  Spectrum spectrum;
   /// Of a tensor: its first axis counts the frames of a batch.
   bool batched = false;
   /// Of a single sample: it is what became of a whole item, and not one of a plain run.

@@ -69,7 +69,7 @@ def through(tmp_path, monkeypatch):
     """Sends an array through a chain, cut in several ways, which must all give the same bits."""
     monkeypatch.chdir(tmp_path)
 
-    def run(chain, x, caps=None, items=()):
+    def run(chain, x, caps=None, items=(), upload=""):
         """`items` adds cuts into chunks of so many."""
         x.tofile("in") if caps else np.save("in.npy", x)
         source = (
@@ -78,7 +78,7 @@ def through(tmp_path, monkeypatch):
         results = []
         cuts = [count * x[0].nbytes for count in items]
         for chunk in (x.nbytes, x.nbytes // 3 + 1, x.nbytes // 37 + 1, *cuts):
-            line = f"{source} ! cudaupload chunk-size={chunk} ! {chain} ! cudadownload"
+            line = f"{source} ! cudaupload chunk-size={chunk} {upload} ! {chain} ! cudadownload"
             results.append(np.concatenate(arrays(line)))
             assert results[-1].tobytes() == results[0].tobytes(), (
                 f"chunk-size={chunk} changes the result of {chain} on {x.shape}"

@@ -98,6 +98,15 @@ def launch(line):
     return end.parse_error()[0].message if end.type == Gst.MessageType.ERROR else None
 
 
+def refusal(line):
+    """The error of a line that reads in.npy, from its cudaupload on."""
+    return launch(f"cudachunkfilesrc location=in.npy ! {line} ! cudadownload ! fakesink") or ""
+
+
+def audio(name="S16LE", rate=48000, channels=1):
+    return f"audio/x-raw,format={name},rate={rate},channels={channels},layout=interleaved"
+
+
 def noise(shape, kind="f4", seed=1):
     rng = np.random.default_rng(seed)
     values = rng.normal(size=shape) + (

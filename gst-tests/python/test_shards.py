@@ -8,38 +8,12 @@ import pytest
 from gi.repository import Gst
 from pipelines import NO_WARNINGS, PATIENCE, joined, launch, noise, warns
 from scipy import ndimage
+from shards import assert_exact, parts_of, sink, source
 
 pytestmark = [
     pytest.mark.usefixtures("backend", "in_folder"),
     pytest.mark.filterwarnings("ignore:.*Dropped the last"),
 ]
-
-
-def source(name="in.npy", upload=""):
-    return f"cudachunkfilesrc location={name} shard=SHARD ! cudaupload {upload}"
-
-
-def sink(name="out"):
-    return f"cudadownload ! cudachunkfilesink location={name}-%d.npy"
-
-
-def parts_of(line, count, name="out"):
-    for k in range(count):
-        assert launch(line.replace("SHARD", f"{k}/{count}")) is None, line
-    return [np.load(f"{name}-{k}.npy") for k in range(count)]
-
-
-def assert_exact(line, counts, names=("out",)):
-    """Returns the first output of one run."""
-    parts_of(line, 1)
-    whole = [np.load(f"{name}-0.npy") for name in names]
-    for count in counts:
-        parts_of(line, count)
-        for name, expected in zip(names, whole, strict=True):
-            result = np.concatenate([np.load(f"{name}-{k}.npy") for k in range(count)])
-            assert result.shape == expected.shape, (count, name, line)
-            assert result.tobytes() == expected.tobytes(), (count, name, line)
-    return whole[0]
 
 
 def random_stage(rng):

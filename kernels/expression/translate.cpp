@@ -40,12 +40,13 @@ void check_variable(const Node& node, const Scope& scope) {
     if (has(*variables, node.text)) return;
     for (const Variable& variable : *variables) known += variable.name + ", ";
   }
-  if (is_built_in(node.text)) return;
+  // A param or an array may take the name rate.
+  if (is_built_in(node.text) || node.text == "rate") return;
   throw ExpressionError{
       node.column, find_function(node.text, 0) != nullptr
                        ? node.text + " is a function, and needs its arguments in ( )"
                        : "'" + node.text + "' is not an input, a param or an array. Known are " +
-                             known + "i, ch and pi"};
+                             known + "rate, i, ch and pi"};
 }
 
 void check_neighbour(const Node& node, const Scope& scope) {
@@ -128,7 +129,8 @@ Value neighbour_at(const Node& node, std::vector<std::int64_t> offsets, const Sc
   return input->complex ? Value{real, program.bring(Op::kNeighbour, source, 1)} : Value{real};
 }
 
-Value value_of(const std::string& name, const Scope& scope, Program& program) {
+Value value_of(const Node& node, const Scope& scope, Program& program) {
+  const std::string& name = node.text;
   for (const auto& [op, variables] : {std::pair{Op::kInput, &scope.inputs},
                                       {Op::kArray, &scope.arrays},
                                       {Op::kParam, &scope.params}}) {
@@ -138,6 +140,11 @@ Value value_of(const std::string& name, const Scope& scope, Program& program) {
     const Register real = program.bring(op, source);
     return found->complex ? Value{real, program.bring(op, source, 1)} : Value{real};
   }
+  if (name == "rate" && scope.rate == 0) {
+    throw ExpressionError{node.column,
+                          "the stream has no rate. Set rate on cudaupload, or give it in params"};
+  }
+  if (name == "rate") return {program.constant(scope.rate)};
   if (name == "pi") return {program.constant(std::numbers::pi)};
   return {program.bring(name == "i" ? Op::kIndex : Op::kChannel)};
 }
@@ -186,7 +193,7 @@ Program translate(const Tree& tree, const Scope& scope) {
       const auto axes = whole_constants(node, "an axis", values, scope, program);
       values.push_back(place_along(node, axes.front(), scope, program));
     } else {
-      values.push_back(node.kind == Node::Kind::kName ? value_of(node.text, scope, program)
+      values.push_back(node.kind == Node::Kind::kName ? value_of(node, scope, program)
                                                       : call(node, values, program));
     }
     if (program.code().size() > kMostInstructions) {

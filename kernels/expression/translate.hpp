@@ -28,6 +28,7 @@ struct Scope {
   std::vector<Variable> params;
   bool wide = false;     ///< Samples are computed in float64.
   std::size_t axes = 1;  ///< Of the output, with time.
+  double rate = 0;       ///< Of the first input; 0 if nobody knows.
 };
 
 /// Refuses what is wrong whatever the samples' types are: unknown and doubled names, and calls

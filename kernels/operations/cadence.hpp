@@ -15,7 +15,7 @@ struct Cadence {
 
   /// The items from a group's first to the last that it needs.
   [[nodiscard]] std::uint64_t span() const { return in + lookahead; }
-  [[nodiscard]] bool keeps_count() const { return in == 1 && out == 1; }
+  [[nodiscard]] bool keeps_count() const { return in == 1 && out == 1 && tail == 0; }
   [[nodiscard]] bool is_one_to_one() const { return keeps_count() && lookahead == 0; }
   /// Outputs start at every so manyth item.
   [[nodiscard]] std::uint64_t spacing() const { return step != 0 ? step : in; }
@@ -25,14 +25,23 @@ struct Cadence {
     if (step != 0) return scaled(parts_of(items, step), out, in / step);
     return items < span() ? 0 : ((items - span()) / in + 1) * out;
   }
-  /// The outputs that lie before input `item`. So a run of that length has so many in the end.
+  /// The outputs that lie before input `item`.
   [[nodiscard]] std::uint64_t outputs_before(std::uint64_t item) const {
     if (step != 0) return completed_by(item);
     return item / in * out + parts_of(item % in * out, in);
   }
+  /// Those that a run of so many items has in the end.
+  [[nodiscard]] std::uint64_t outputs_of_run(std::uint64_t items) const {
+    if (tail == 0 || items == 0) return outputs_before(items);
+    return parts_of(items * out + tail, in);
+  }
   /// The first item of the group that gives `output`.
   [[nodiscard]] std::uint64_t start_of(std::uint64_t output) const {
     return step != 0 ? scaled(output, in / step, out) * step : output / out * in;
+  }
+  /// The item after the groups that give so many outputs.
+  [[nodiscard]] std::uint64_t end_of(std::uint64_t outputs) const {
+    return start_of(step != 0 ? outputs : parts_of(outputs, out) * out);
   }
   /// The items from which a run makes these outputs, as it would if it had all. They start with
   /// a group.
@@ -70,6 +79,9 @@ struct Cadence {
   /// its last sample, and need not wait for its group. A seek does not change which items these
   /// are.
   std::uint64_t step = 0;
+  /// How much longer than its items a run is, in parts of an item that has `out` of them. It is
+  /// `-out` at least.
+  std::int64_t tail = 0;
 };
 
 }  // namespace cudachunk::kernels

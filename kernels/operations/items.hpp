@@ -35,12 +35,17 @@ struct Items {
     return part;
   }
 
-  /// Whether a library can read them as they lie: as dense floats, at a multiple of `alignment`.
-  [[nodiscard]] bool is_plain(std::size_t alignment) const {
+  /// Whether they lie in order and without gaps, from a multiple of `alignment` on.
+  [[nodiscard]] bool is_dense(std::size_t alignment) const {
     const std::size_t sample = encoding.sample_bytes();
-    return encoding.kind == Encoding::Kind::kFloat && encoding.bytes == 4 && !encoding.big_endian &&
-           item_stride == channels * sample && (channels == 1 || channel_stride == sample) &&
+    return item_stride == channels * sample && (channels == 1 || channel_stride == sample) &&
            reinterpret_cast<std::uintptr_t>(data) % alignment == 0;
+  }
+
+  /// Whether a library can read them as they lie: as such floats.
+  [[nodiscard]] bool is_plain(std::size_t alignment) const {
+    return encoding.kind == Encoding::Kind::kFloat && encoding.bytes == 4 && !encoding.big_endian &&
+           is_dense(alignment);
   }
 
   std::uint8_t* data = nullptr;
@@ -75,6 +80,12 @@ struct Window : Items {
   [[nodiscard]] Items held_items() const {
     const std::size_t sample = encoding.sample_bytes();
     return {held, encoding, held_count, channels, channels * sample, sample, layout};
+  }
+
+  /// Of a tensor: the same samples, each an item of its own.
+  [[nodiscard]] Window flattened() const {
+    const std::size_t sample = encoding.sample_bytes();
+    return {{data, encoding, count * channels, 1, sample, sample}, held, held_count * channels};
   }
 
   std::uint8_t* held = nullptr;  ///< Dense, and in the same encoding.

@@ -41,23 +41,33 @@ struct Plan {
   bool in_place = false;
   /// Silence in gives silence out, so a buffer may keep its flag GAP.
   bool keeps_silence = false;
-  /// The operation folds items into a state of its own as they come, so the stage holds none.
+  /// The operation folds items into a state of its own as they come, so the stage holds none. The
+  /// cadence's history is then only for shards: what they read back, for the state to settle.
   bool accumulates = false;
+  /// The cadence counts candidates, and the operation finds any number of outputs among them. So
+  /// the stage waits for each chunk, and then asks for those.
+  bool selects = false;
   /// Unless 0, the stage gathers this many outputs in each buffer. The cadence keeps the count.
   std::size_t batch = 0;
   /// If set, items too few for a group are dropped at the end of a run, with a warning that names
   /// the group so, as "transform of size=64". Otherwise finish() makes their outputs.
   std::string whole_group;
+  /// If set, a shard is refused. It is a clause that gives the reason.
+  std::string objection_to_shards;
 };
 
 /// Where an operation is about to run.
 struct Setup {
   /// What takes integer audio to the full scale of float audio, which is 1. A power of two, so it
-  /// adds no rounding; 1 for any other pair.
-  [[nodiscard]] float audio_gain() const {
-    const bool widens = output.media == Media::kAudio && input.encoding.is_integer() &&
+  /// adds no rounding; 1 for any other input.
+  [[nodiscard]] float full_scale_gain() const {
+    const bool widens = input.media == Media::kAudio && input.encoding.is_integer() &&
                         !output.encoding.is_integer();
     return widens ? std::ldexp(1.0F, 1 - input.encoding.bits) : 1;
+  }
+  /// The same, but 1 unless the output is audio too.
+  [[nodiscard]] float audio_gain() const {
+    return output.media == Media::kAudio ? full_scale_gain() : 1;
   }
 
   const std::shared_ptr<Device>& device;
@@ -110,6 +120,10 @@ class Operation : Immovable {
   virtual void enqueue(Stream& stream, const Chunk& chunk) = 0;
   /// The same for the outputs that are still due at the end of a run. `chunk.in` has no new items.
   virtual void finish(Stream& stream, const Chunk& chunk) { enqueue(stream, chunk); }
+  /// For a plan that `selects`, whose `chunk.out` has only a count. Once the work on a chunk has
+  /// ended, this is how many outputs it found, and the next enqueues their writing.
+  [[nodiscard]] virtual std::size_t selected() const { return 0; }
+  virtual void write_selected(Stream& /*stream*/, const Items& /*out*/) {}
   /// Called at the end of the stream, when all work has ended: the place to warn of what it showed.
   virtual void review() {}
 };

@@ -29,7 +29,8 @@ inline constexpr const char* kBayerMedia = "video/x-bayer";
 /// For an error that says that downstream does not take a tensor.
 inline constexpr const char* kTensorRemedy =
     "Elements for audio or video take a tensor only through cudadownload, and then rawaudioparse "
-    "or rawvideoparse. Images need videoconvert at most, once they are uint8 or uint16 (as by "
+    "or rawvideoparse. Real samples with a rate need audioconvert at most. Images need "
+    "videoconvert at most, once they are uint8 or uint16 (as by "
     "cudachunkmap expr=x type=uint8) with the dims (height, width), or 3 or 4 colours last (as by "
     "cudachunkview transpose=2,3,1).";
 

@@ -1,5 +1,7 @@
 #include "plugins/format/format.hpp"
 
+#include <span>
+
 #include "plugins/format/caps.hpp"
 #include "plugins/gobject/error.hpp"
 
@@ -108,6 +110,16 @@ bool have_same_frames(const Format& first, const Format& second) {
   const auto* other = std::get_if<TensorFormat>(&second);
   return one != nullptr && other != nullptr && one->batched && other->batched &&
          one->type == other->type && one->frames().item_dims == other->frames().item_dims;
+}
+
+const char* audio_format_of(SampleType type) {
+  guint count = 0;
+  const GstAudioFormat* formats = gst_audio_formats_raw(&count);
+  for (const GstAudioFormat format : std::span{formats, count}) {
+    const GstAudioInfo audio{.finfo = gst_audio_format_get_info(format)};
+    if (sample_type(audio) == type) return audio.finfo->name;
+  }
+  return nullptr;
 }
 
 std::optional<SampleType> sample_type(const Format& format) {

@@ -39,6 +39,9 @@ using Format = std::variant<TensorFormat, GstAudioInfo, GstVideoInfo>;
 /// The tensor type that stores values as this format does, if there is one.
 [[nodiscard]] std::optional<SampleType> sample_type(const Format& format);
 
+/// The other way round, for audio; null if no format does.
+[[nodiscard]] const char* audio_format_of(SampleType type);
+
 /// For std::visit.
 template <class... Cases>
 struct Overloaded : Cases... {

@@ -17,6 +17,7 @@ Layout layout_from(const TensorFormat& tensor) {
   layout.rate = tensor.rate;
   layout.batched = tensor.batched;
   layout.per_item = tensor.per_item;
+  layout.spectrum = tensor.spectrum;
   return layout;
 }
 
@@ -88,6 +89,7 @@ Layout layout_from(const GstVideoInfo& video) {
   const int word = format.depth[0] > 8 ? 2 : 1;
   Layout frame{.encoding = encoding_of(SampleType::kUint8),
                .media = Media::kVideo,
+               .rate = static_cast<double>(video.fps_n) / std::max(video.fps_d, 1),
                .pixel_format = format.name};
   for (guint index = 0; has_plain_planes(format) && index < format.n_planes; ++index) {
     Layout& plane = frame.planes.emplace_back(plane_of(video, index));

@@ -16,16 +16,6 @@ CapsPtr with_field(GstCaps* caps, const char* field, const char* value) {
   return copy;
 }
 
-const char* audio_format_of(SampleType type) {
-  guint count = 0;
-  const GstAudioFormat* formats = gst_audio_formats_raw(&count);
-  for (const GstAudioFormat format : std::span{formats, count}) {
-    const GstAudioInfo audio{.finfo = gst_audio_format_get_info(format)};
-    if (sample_type(audio) == type) return audio.finfo->name;
-  }
-  return nullptr;
-}
-
 // The format that has the same components in the same places.
 const char* video_format_of(const GstVideoInfo& video, SampleType type) {
   const Layout frame = layout_of(video);
@@ -94,17 +84,17 @@ CapsPtr as_video(GstCaps* input, const GstVideoInfo& video, const char* name,
   return caps;
 }
 
-// Items in a second that the output should tell of; 0 for none.
-double rate_of(const Format& format, const kernels::Plan& plan) {
-  if (plan.cadence.in == kernels::Cadence::kWholeRun) return 0;
-  const bool inherits = std::holds_alternative<TensorFormat>(format) ||
-                        (!plan.packed_inputs.empty() && !plan.accumulates);
-  const auto* video = std::get_if<GstVideoInfo>(&format);
+// Items in a second that the output should tell of; 0 for none. The frames of video that are
+// gathered or kept as they come need not be evenly spaced, and keep their own times instead.
+double rate_of(const Layout& input, const kernels::Plan& plan) {
+  const kernels::Cadence& cadence = plan.cadence;
+  const bool inherits =
+      input.media != Media::kVideo || (!plan.packed_inputs.empty() && !plan.accumulates);
+  if (!inherits || plan.selects || cadence.in == kernels::Cadence::kWholeRun) return 0;
   const double rate =
-      video != nullptr ? static_cast<double>(video->fps_n) / video->fps_d : layout_of(format).rate;
-  return inherits
-             ? rate * static_cast<double>(plan.cadence.out) / static_cast<double>(plan.cadence.in)
-             : 0;
+      input.rate * static_cast<double>(cadence.out) / static_cast<double>(cadence.in);
+  // The input's may have been rounded, as 48000 / 7 is, and audio needs an exactly whole one.
+  return std::abs(rate - std::rint(rate)) < 1e-12 * rate ? std::rint(rate) : rate;
 }
 
 CapsPtr as_tensor(const Format& format, SampleType type, const kernels::Plan& plan) {
@@ -122,16 +112,17 @@ CapsPtr as_tensor(const Format& format, SampleType type, const kernels::Plan& pl
   const Layout& item = plan.packed_inputs.empty() ? input : plan.packed_inputs.front();
   const bool keeps_frames = plan.packed_inputs.empty()
                                 ? plan.cadence.is_one_to_one()
-                                : plan.cadence.keeps_count() && !dims.empty();
+                                : plan.cadence.keeps_count() && !dims.empty() && !plan.selects;
   const bool framed = plan.batch != 0 || (is_framed(format) && keeps_frames);
   const bool shrinks = !plan.packed_inputs.empty() && !item.shape.empty() && plan.cadence.out == 1;
   TensorFormat tensor{.type = type,
                       .item_dims = {dims.begin(), dims.end()},
                       .is_stream = !framed,
-                      .rate = rate_of(format, plan),
+                      .rate = rate_of(input, plan),
                       .batched = plan.batch != 0 || (framed && item.batched && !dims.empty() &&
                                                      dims.front() == item.shape.front()),
-                      .per_item = !framed && dims.empty() && (item.per_item || shrinks)};
+                      .per_item = !framed && dims.empty() && (item.per_item || shrinks),
+                      .spectrum = plan.output.spectrum};
   if (framed && dims.empty()) tensor.item_dims = {1};
   static_cast<void>(tensor.item_bytes());
   return to_device_caps(tensor.to_caps().get());

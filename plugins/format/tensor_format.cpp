@@ -48,6 +48,15 @@ SampleType type_of(const GstStructure& structure, const char* field) {
   return *type;
 }
 
+// A launch line makes an int of a whole number. 0 if there is none.
+double positive_of(const GstStructure& structure, const char* field) {
+  double number = 0;
+  if (int whole = 0; gst_structure_get_int(&structure, field, &whole)) number = whole;
+  gst_structure_get_double(&structure, field, &number);
+  if (!(number >= 0 && number <= 1e18)) refuse(structure, std::string{field} + " from 0 to 1e18");
+  return number;
+}
+
 TensorFormat from_strided(const GstStructure& structure) {
   if (text_of(structure, "dims-order", "row-major") != "row-major") {
     refuse(structure, "dims-order=row-major, or no dims-order");
@@ -70,8 +79,9 @@ TensorFormat from_strided(const GstStructure& structure) {
       refuse(structure, kNeed);
     }
   }
-  if (int whole = 0; gst_structure_get_int(&structure, "rate", &whole)) format.rate = whole;
-  gst_structure_get_double(&structure, "rate", &format.rate);
+  format.rate = positive_of(structure, "rate");
+  format.spectrum = {static_cast<std::size_t>(positive_of(structure, "fft-size")),
+                     positive_of(structure, "fft-rate")};
   format.batched = !format.is_stream && text_of(structure, "batched") == "true";
   format.per_item = format.item_dims.empty() && text_of(structure, "per-item") == "true";
   return format;
@@ -106,6 +116,11 @@ CapsPtr TensorFormat::to_caps() const {
                                        info(type).name, dims.c_str())};
   CapsPtr caps{gst_caps_from_string(text.get())};
   if (rate > 0) gst_caps_set_simple(caps.get(), "rate", G_TYPE_DOUBLE, rate, nullptr);
+  if (spectrum.size != 0)
+    gst_caps_set_simple(caps.get(), "fft-size", G_TYPE_INT, static_cast<int>(spectrum.size),
+                        nullptr);
+  if (spectrum.rate > 0)
+    gst_caps_set_simple(caps.get(), "fft-rate", G_TYPE_DOUBLE, spectrum.rate, nullptr);
   if (batched) gst_caps_set_simple(caps.get(), "batched", G_TYPE_BOOLEAN, TRUE, nullptr);
   if (per_item) gst_caps_set_simple(caps.get(), "per-item", G_TYPE_BOOLEAN, TRUE, nullptr);
   return caps;

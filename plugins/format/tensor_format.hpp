@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "kernels/sample_type.hpp"
+#include "kernels/layout.hpp"
 #include "plugins/gobject/owned.hpp"
 
 namespace cudachunk {
@@ -31,8 +31,9 @@ struct TensorFormat {
   std::vector<int> item_dims;  ///< Outermost first; empty for single samples.
   bool is_stream = true;       ///< A run of items; otherwise each buffer is exactly one.
   double rate = 0;             ///< Items in a second; 0 if nobody knows.
-  bool batched = false;        ///< As in Layout, as is the next.
+  bool batched = false;        ///< As in Layout, as are the next.
   bool per_item = false;
+  Spectrum spectrum;
 };
 
 /// Reads a property `type`. Empty if it is unset.

@@ -73,4 +73,9 @@ Coefficients read_table(const std::string& property, const std::string& value, T
   return found;
 }
 
+kernels::Taps read_taps(const std::string& value) {
+  auto [array, rate] = read_table("taps", value, TextOf::kList);
+  return kernels::Taps{std::move(array), rate};
+}
+
 }  // namespace cudachunk

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "kernels/formats/npy/array.hpp"
+#include "kernels/operations/fir/taps.hpp"
 #include "plugins/settings/number_table.hpp"
 
 namespace cudachunk {
@@ -21,5 +21,8 @@ struct Coefficients {
 /// The same, with one or two axes, none of them empty.
 [[nodiscard]] Coefficients read_table(const std::string& property, const std::string& value,
                                       TextOf source);
+
+/// Those of a property `taps`.
+[[nodiscard]] kernels::Taps read_taps(const std::string& value);
 
 }  // namespace cudachunk

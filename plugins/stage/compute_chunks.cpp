@@ -54,11 +54,12 @@ GstFlowReturn ComputeStage::process(Lane& lane, BufferPtr buffer, const Operand&
 
 // The input is let go only after this, when our read is in its log, or its next user could
 // overtake us.
-void ComputeStage::submit(Lane& lane, const Part& part, const Operand& out) {
+void ComputeStage::submit(Lane& lane, const Part& part, const Operand& out,
+                          std::size_t candidates) {
   const Operand& in = part.in;
   const bool in_place = in.block == out.block;
   const Chunk chunk{
-      .out = out.block ? out.items() : Items{},
+      .out = out.block ? out.items() : Items{.count = candidates},
       .start = static_cast<std::int64_t>(plan_.cadence.start_of(run_.given) - run_.taken),
       .earlier = run_.taken,
       .given = run_.given,
@@ -105,7 +106,7 @@ void ComputeStage::enqueue(Stream& stream, const Part& part, Chunk chunk) {
       others.push_back(feed.held.before(feed.packer.pack(stream, stretches, part.items)));
     }
     chunk.other_windows = others;
-    chunk.out = output_packer_.room_for(stream, output);
+    if (!plan_.selects) chunk.out = output_packer_.room_for(stream, output);
   }
   if (!feeds_.empty()) chunk.in = feeds_.front().held.before(chunk.in);
 
@@ -218,6 +219,7 @@ GstFlowReturn ComputeStage::give(Lane& lane, GstBuffer* buffer, const Part& part
   const std::uint64_t earlier = run_.taken;
   const std::uint64_t taken = earlier + part.items.size();
   const std::size_t outputs = run_.wanted.clamp(cadence.completed_by(taken)) - run_.given;
+  if (plan_.selects) return give_selected(lane, part, outputs);
   // Of outputs that can share the input's memory, only one that began in an earlier chunk is made.
   const bool passes = can_pass_on(part, whole);
   const bool straddles = outputs != 0 && cadence.start_of(run_.given) < earlier;
@@ -281,7 +283,12 @@ void ComputeStage::finish_groups(std::uint64_t end) {
   while (run_.given < end) {
     const std::size_t room = std::max(room_for_outputs(0) / grain, std::size_t{1}) * grain;
     const std::size_t outputs = std::min(room, end - run_.given);
-    submit(*lane(), {none, nothing, {0, 0}, run_.first + run_.taken}, reserve(outputs));
+    const Part part{none, nothing, {0, 0}, run_.first + run_.taken};
+    if (plan_.selects) {
+      if (!flows_on(give_selected(*lane(), part, outputs))) return;
+      continue;
+    }
+    submit(*lane(), part, reserve(outputs));
     run_.unsent.count += outputs;
     if (run_.unsent.count >= plan_.batch && !flows_on(push_unsent())) return;
   }
@@ -298,8 +305,8 @@ GstFlowReturn ComputeStage::push_unsent() {
   }
   add_layout_meta(buffer.get(), output_.format);
   // An output stands for its whole group, unless the run has ended in that.
-  const bool ends_short = run_.given > cadence.completed_by(run_.taken);
-  const std::uint64_t end = cadence.start_of(run_.given);
+  const bool ends_short = run_.given > cadence.completed_by(run_.taken) && cadence.tail <= 0;
+  const std::uint64_t end = cadence.end_of(run_.given);
   clock_.stamp(buffer.get(), cadence.start_of(first), ends_short ? std::min(end, run_.taken) : end);
   if (plan_.batch == 0) {
     buffer->offset = first - run_.wanted.first;
@@ -321,8 +328,12 @@ GstFlowReturn ComputeStage::push_unsent() {
     if (!buffer) return GST_FLOW_FLUSHING;
   }
   const GstFlowReturn flow = push(std::move(buffer));
-  while (EventPtr gap = run_.gaps.take(run_.given)) push_event(std::move(gap));
+  send_due_gaps();
   return flow;
+}
+
+void ComputeStage::send_due_gaps() {
+  while (EventPtr gap = run_.gaps.take(run_.given)) push_event(std::move(gap));
 }
 
 void ComputeStage::announce_batch(std::size_t count) {

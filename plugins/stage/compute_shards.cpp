@@ -19,14 +19,15 @@ std::optional<ComputeStage::Forecast> ComputeStage::forecast(const Outline& inpu
   kernels::Plan plan = plan_ahead(*planner_, layout);
   Output output = Output::of(input.caps.get(), plan);
   const Places places{plan, layout, layout_of(output.format), input.shard};
-  return Forecast{places, {std::move(output.caps), places.output()}, plan.keeps_buffers};
+  return Forecast{
+      places, {std::move(output.caps), places.output()}, plan.keeps_buffers, plan.selects};
 } catch (const UserError&) {
   return std::nullopt;
 }
 
 std::optional<Outline> ComputeStage::outline_after(const Outline& input) {
   auto ahead = forecast(input);
-  if (!ahead || !ahead->output.shard.whole) return std::nullopt;
+  if (!ahead || !ahead->output.shard.whole || ahead->selects) return std::nullopt;
   return std::move(ahead->output);
 }
 
@@ -35,11 +36,13 @@ std::optional<Outline> ComputeStage::outline() {
   return input ? outline_after(*input) : std::nullopt;
 }
 
-// A stage that keeps its buffers leaves nothing out, and needs just what those after it need.
+// A stage that keeps its buffers leaves nothing out, and needs just what those after it need. One
+// that selects cannot tell how many outputs there are, so the shards share its candidates.
 Demand ComputeStage::demand_of(GstPad* /*pad*/, const Outline& input) {
   const auto ahead = forecast(input);
   if (!ahead || !ahead->output.shard.whole) return {input.shard.share()};
-  const Demand wanted = demand_after(src_pad(), ahead->output);
+  const Demand wanted =
+      ahead->selects ? Demand{ahead->output.shard.share()} : demand_after(src_pad(), ahead->output);
   return ahead->keeps_buffers ? wanted : Demand{ahead->places.inputs_for(wanted.items)};
 }
 
@@ -48,7 +51,24 @@ void ComputeStage::find_places() {
   clock_.set_origin(places_.origin());
   if (plan_.keeps_buffers || !shard_.is_part()) return;
   const Outline output{CapsPtr{gst_caps_ref(output_.caps.get())}, places_.output()};
-  places_.narrow(output.shard.whole ? demand_after(src_pad(), output).items : Interval{});
+  const bool asks = output.shard.whole && !plan_.selects;
+  places_.narrow(asks ? demand_after(src_pad(), output).items : output.shard.share());
+}
+
+void ComputeStage::check_shard() const {
+  if (!plan_.objection_to_shards.empty()) {
+    throw SettingsError{"This element cannot run in a shard: " + plan_.objection_to_shards +
+                        ". Leave shard unset."};
+  }
+  const Cadence& cadence = plan_.cadence;
+  const bool needs_others =
+      cadence.history != 0 ||
+      (cadence.step == 0 ? !cadence.is_one_to_one() : cadence.in != cadence.step);
+  if (places_.output().whole || !needs_others || cadence.in == Cadence::kWholeRun) return;
+  warn_user(
+      "The shards joined will not equal one run, because the source could not read what this "
+      "element needs beyond its shard. Let only cudaupload, queues, tees and cudachunk's "
+      "compute elements lie between them, and end every other branch with cudadownload.");
 }
 
 // Places in the input become places in the output.
@@ -59,22 +79,15 @@ EventPtr ComputeStage::convert_places(EventPtr event) {
   if (!planned_) return event;
   if (shard || starts_stream) find_places();
   if (shard) {
-    const Cadence& cadence = plan_.cadence;
-    const bool needs_others =
-        cadence.history != 0 ||
-        (cadence.step == 0 ? !cadence.is_one_to_one() : cadence.in != cadence.step);
-    if (shard->count > 1 && !places_.output().whole && needs_others &&
-        cadence.in != Cadence::kWholeRun) {
-      warn_user(
-          "The shards joined will not equal one run, because the source could not read what this "
-          "element needs beyond its shard. Let only cudaupload, queues, tees and cudachunk's "
-          "compute elements lie between them, and end every other branch with cudadownload.");
-    }
-    return places_.output().to_event();
+    if (shard->count > 1) check_shard();
+    const Shard& output = places_.output();
+    return (plan_.selects ? Shard{output.index, output.count} : output).to_event();
   }
   if (output_.same_format) return event;
   return convert_byte_segment(std::move(event), [&](std::uint64_t bytes) {
-    return places_.given_before(bytes / item_layout().bytes) * output_.layout->bytes;
+    return plan_.selects
+               ? 0
+               : places_.given_before(bytes / item_layout().bytes) * output_.layout->bytes;
   });
 }
 

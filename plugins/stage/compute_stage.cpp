@@ -94,7 +94,8 @@ CapsPtr ComputeStage::set_caps(GstCaps* caps) {
 
 ComputeStage::Output ComputeStage::Output::of(GstCaps* input, Plan& plan) {
   const Format format = parse_format(input);
-  if (const Layout in = layout_of(format); plan.unbatches(in) && plan.cadence.keeps_count())
+  if (const Layout in = layout_of(format);
+      plan.unbatches(in) && plan.cadence.keeps_count() && !plan.selects)
     plan.batch = in.shape.front();
   check(plan);
   Output output{.caps = output_caps(input, format, plan)};
@@ -194,7 +195,7 @@ void ComputeStage::start_run() {
 
 void ComputeStage::end_run() try {
   if (plan_.whole_group.empty()) {
-    finish_groups(run_.wanted.clamp(plan_.cadence.outputs_before(run_.taken)));
+    finish_groups(run_.wanted.clamp(plan_.cadence.outputs_of_run(run_.taken)));
   } else if (places_.takes_last_item()) {
     warn_of_tail();
   }

@@ -19,8 +19,9 @@ namespace cudachunk {
 /// It works in runs. A flush, a new segment or stream, and other caps each start one, as if
 /// nothing had come before. All members but the planner belong to the streaming thread.
 ///
-/// compute_stage.cpp has negotiation, runs and events, compute_chunks.cpp a chunk's path, and
-/// compute_shards.cpp the stage's part in planning shards.
+/// compute_stage.cpp has negotiation, runs and events, compute_chunks.cpp a chunk's path,
+/// compute_selection.cpp its end for a plan that selects, and compute_shards.cpp the stage's part
+/// in planning shards.
 class ComputeStage : public DeviceStage {
  public:
   Demand demand_of(GstPad* pad, const Outline& input) override;
@@ -85,7 +86,9 @@ class ComputeStage : public DeviceStage {
     std::uint64_t taken = 0;  // Items in.
     std::uint64_t given = 0;  // Items out, the unsent ones included.
     Interval wanted;          // Those outside count as given, but are not made.
-    bool discont = false;     // An input since the last output was flagged so.
+    std::uint64_t selected =
+        0;                 // If the plan selects, `given` counts candidates, and this outputs.
+    bool discont = false;  // An input since the last output was flagged so.
     Unsent unsent;
     WaitingGaps gaps;
   };
@@ -108,6 +111,7 @@ class ComputeStage : public DeviceStage {
     Places places;
     Outline output;
     bool keeps_buffers;
+    bool selects;
   };
 
   // compute_stage.cpp
@@ -127,6 +131,7 @@ class ComputeStage : public DeviceStage {
   // compute_shards.cpp
   [[nodiscard]] std::optional<Forecast> forecast(const Outline& input);
   void find_places();
+  void check_shard() const;
   [[nodiscard]] EventPtr convert_places(EventPtr event);
 
   // compute_chunks.cpp
@@ -140,11 +145,15 @@ class ComputeStage : public DeviceStage {
   [[nodiscard]] bool can_pass_on(const Part& part, bool whole) const;
   [[nodiscard]] Operand reserve(std::size_t outputs);
   void describe_unsent(GstBuffer* input, std::size_t outputs, bool whole);
-  void submit(Lane& lane, const Part& part, const Operand& out);
+  void submit(Lane& lane, const Part& part, const Operand& out, std::size_t candidates = 0);
   void enqueue(Stream& stream, const Part& part, kernels::Chunk chunk);
   void finish_groups(std::uint64_t end);
   GstFlowReturn push_unsent();
+  void send_due_gaps();
   void announce_batch(std::size_t count);
+
+  // compute_selection.cpp
+  GstFlowReturn give_selected(Lane& lane, const Part& part, std::size_t candidates);
 
   std::unique_ptr<kernels::Operation> operation_;
   kernels::Plan plan_;

@@ -23,7 +23,7 @@ Places::Places(const kernels::Plan& plan, const Layout& input, const Layout& out
       origin_{shard.first},
       lacks_length_{plan.slice.needs_length() && !shard.whole},
       has_stop_{plan.slice.stop != kernels::Slice{}.stop},
-      accumulates_{plan.accumulates} {
+      gives_all_{plan.accumulates && plan.cadence.history == 0} {
   const bool unbatches = plan.unbatches(input);
   if (unbatches) origin_ = shard.whole ? shard.items.first : shard.first * input.shape.front();
   if (shard.whole && shard.whole->batched && !unbatches) frames_in_ = shard.whole->grain;
@@ -35,7 +35,7 @@ Places::Places(const kernels::Plan& plan, const Layout& input, const Layout& out
   output_.first = parts_of(given_.first, batch_);
   if (!shard.whole || cadence_.in == Cadence::kWholeRun) return;
 
-  Whole whole{.items = plan.whole_group.empty() ? cadence_.outputs_before(sliced.size())
+  Whole whole{.items = plan.whole_group.empty() ? cadence_.outputs_of_run(sliced.size())
                                                 : cadence_.completed_by(sliced.size()),
               .item_bytes = output.batched ? output.array_item().bytes : output.bytes,
               .grain = cadence_.step != 0 ? 1 : cadence_.out,
@@ -93,9 +93,8 @@ Interval Places::taken_of(Interval chunk, bool starts_run) const {
   return items.within(chunk);
 }
 
-// An operation with a state of its own has no history, and must give every group that it completes.
 Interval Places::given_from(std::uint64_t item) const {
-  if (accumulates_ || given_.end == kEndless) return {};
+  if (gives_all_ || given_.end == kEndless) return {};
   const std::uint64_t first = outputs_before(item);
   const std::uint64_t grain = cadence_.step != 0 ? 1 : cadence_.out;
   return {excess(given_.first, first) / grain * grain, excess(given_.end, first)};

@@ -49,7 +49,7 @@ class Places {
   std::uint64_t origin_ = 0;
   bool lacks_length_ = false;
   bool has_stop_ = false;
-  bool accumulates_ = false;
+  bool gives_all_ = false;  // A reduction must give every group that it completes.
   Interval slice_;
   Interval taken_;
   Interval given_;

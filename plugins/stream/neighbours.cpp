@@ -1,5 +1,7 @@
 #include "plugins/stream/neighbours.hpp"
 
+#include <gst/base/gstbasesink.h>
+
 #include <functional>
 #include <set>
 #include <vector>
@@ -155,6 +157,29 @@ std::vector<ObjectPtr<GstPad>> ends_of(GstPad* pad) {
 bool follows_fork(GstPad* sink_pad) {
   return search(sink_pad, Verdict::kFound, [](GstPad* /*pad*/, GstElement* earlier) {
     return earlier->numsrcpads > 1 ? Verdict::kFound : Verdict::kGoOn;
+  });
+}
+
+bool follows_application(GstPad* sink_pad) {
+  const GType application = g_type_from_name("GstAppSrc");  // 0 until a process makes one.
+  return application != 0 && search(sink_pad, Verdict::kDeadEnd, [&](GstPad*, GstElement* earlier) {
+           return g_type_is_a(G_OBJECT_TYPE(earlier), application) ? Verdict::kFound
+                                                                   : Verdict::kGoOn;
+         });
+}
+
+bool is_live(GstPad* sink_pad) {
+  gboolean live = FALSE;
+  if (const QueryPtr query{gst_query_new_latency()}; gst_pad_peer_query(sink_pad, query.get()))
+    gst_query_parse_latency(query.get(), &live, nullptr, nullptr);
+  return live != FALSE;
+}
+
+bool must_preroll(GstPad* src_pad) {
+  return search(src_pad, Verdict::kDeadEnd, [](GstPad* /*pad*/, GstElement* next) {
+    const bool prerolls =
+        GST_IS_BASE_SINK(next) && gst_base_sink_is_async_enabled(GST_BASE_SINK(next));
+    return prerolls && has_other_sinks(next) ? Verdict::kFound : Verdict::kGoOn;
   });
 }
 

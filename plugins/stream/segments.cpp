@@ -2,6 +2,12 @@
 
 namespace cudachunk {
 
+EventPtr segment_like(GstEvent* original, const GstSegment& segment) {
+  EventPtr event{gst_event_new_segment(&segment)};
+  gst_event_set_seqnum(event.get(), gst_event_get_seqnum(original));
+  return event;
+}
+
 EventPtr convert_byte_segment(EventPtr event,
                               const std::function<std::uint64_t(std::uint64_t)>& convert) {
   if (GST_EVENT_TYPE(event.get()) != GST_EVENT_SEGMENT) return event;
@@ -12,28 +18,35 @@ EventPtr convert_byte_segment(EventPtr event,
                          &segment.time, &segment.position, &segment.duration}) {
     if (*bytes != G_MAXUINT64) *bytes = convert(*bytes);
   }
-  EventPtr scaled{gst_event_new_segment(&segment)};
-  gst_event_set_seqnum(scaled.get(), gst_event_get_seqnum(event.get()));
-  return scaled;
+  return segment_like(event.get(), segment);
 }
 
-EventPtr rescale_seek(GstEvent* seek, std::size_t from, std::size_t to) {
+EventPtr seek_in_bytes(GstEvent* seek, GstFormat format,
+                       const std::function<std::uint64_t(std::uint64_t)>& convert) {
   gdouble rate = 1;
-  GstFormat format{};
+  GstFormat given{};
   GstSeekFlags flags{};
   GstSeekType start_type{};
   GstSeekType stop_type{};
   gint64 start = 0;
   gint64 stop = 0;
-  gst_event_parse_seek(seek, &rate, &format, &flags, &start_type, &start, &stop_type, &stop);
-  if (format != GST_FORMAT_BYTES || from == to || from == 0 || to == 0)
-    return EventPtr{gst_event_ref(seek)};
-  for (gint64* bytes : {&start, &stop}) {
-    if (*bytes != -1) *bytes = *bytes / static_cast<gint64>(from) * static_cast<gint64>(to);
+  gst_event_parse_seek(seek, &rate, &given, &flags, &start_type, &start, &stop_type, &stop);
+  if (given != format) return EventPtr{gst_event_ref(seek)};
+  for (gint64* place : {&start, &stop}) {
+    // One that counts from the end is negative.
+    const auto size = static_cast<gint64>(convert(std::abs(*place)));
+    if (*place != -1) *place = *place < 0 ? -size : size;
   }
-  EventPtr scaled{gst_event_new_seek(rate, format, flags, start_type, start, stop_type, stop)};
+  EventPtr scaled{
+      gst_event_new_seek(rate, GST_FORMAT_BYTES, flags, start_type, start, stop_type, stop)};
   gst_event_set_seqnum(scaled.get(), gst_event_get_seqnum(seek));
   return scaled;
+}
+
+EventPtr rescale_seek(GstEvent* seek, std::size_t from, std::size_t to) {
+  if (from == to || from == 0 || to == 0) return EventPtr{gst_event_ref(seek)};
+  return seek_in_bytes(seek, GST_FORMAT_BYTES,
+                       [&](std::uint64_t bytes) { return bytes / from * to; });
 }
 
 }  // namespace cudachunk

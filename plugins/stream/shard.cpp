@@ -8,6 +8,7 @@ constexpr const char* kCutting = "cudachunk-cutting";
 constexpr const char* kFileStart = "cudachunk-file-start";
 constexpr const char* kOutline = "cudachunk-outline";
 constexpr const char* kSlicing = "cudachunk-slicing";
+constexpr const char* kMaxDelay = "cudachunk-max-delay";
 constexpr const char* kLocalRank = "cudachunk-local-rank";
 
 QueryPtr new_query(const char* name) {
@@ -156,6 +157,19 @@ void answer_file_start(GstQuery* query, const FileStart& start) {
   gst_structure_set(gst_query_writable_structure(query), "raw", G_TYPE_BOOLEAN,
                     static_cast<gboolean>(start.is_raw), "size", G_TYPE_UINT64, start.size, "head",
                     GST_TYPE_BUFFER, head.get(), nullptr);
+}
+
+GstClockTime ask_max_delay(GstPad* sink_pad) {
+  guint64 delay = 0;
+  if (const QueryPtr query = new_query(kMaxDelay); gst_pad_peer_query(sink_pad, query.get()))
+    gst_structure_get_uint64(gst_query_get_structure(query.get()), "delay", &delay);
+  return delay;
+}
+
+bool asks_max_delay(GstQuery* query) { return asks(query, kMaxDelay); }
+
+void answer_max_delay(GstQuery* query, GstClockTime delay) {
+  gst_structure_set(gst_query_writable_structure(query), "delay", G_TYPE_UINT64, delay, nullptr);
 }
 
 unsigned ask_local_rank(GstPad* sink_pad) {

@@ -95,6 +95,11 @@ void answer_outline(GstQuery* query, const Outline& outline);
 [[nodiscard]] bool ask_slicing(GstPad* src_pad);
 [[nodiscard]] bool asks_slicing(GstQuery* query);
 
+/// The property of the cudaupload before the pad; 0 if there is none.
+[[nodiscard]] GstClockTime ask_max_delay(GstPad* sink_pad);
+[[nodiscard]] bool asks_max_delay(GstQuery* query);
+void answer_max_delay(GstQuery* query, GstClockTime delay);
+
 /// The number of the source's shard among those on this host; 0 if nobody knows.
 [[nodiscard]] unsigned ask_local_rank(GstPad* sink_pad);
 [[nodiscard]] bool asks_local_rank(GstQuery* query);

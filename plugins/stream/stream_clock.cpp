@@ -7,13 +7,10 @@
 namespace cudachunk {
 
 void StreamClock::set_format(const Format& format) {
-  const auto* audio = std::get_if<GstAudioInfo>(&format);
-  const auto* video = std::get_if<GstVideoInfo>(&format);
   item_bytes_ = unit_bytes(format);
-  is_audio_ = audio != nullptr;
-  rate_ = is_audio_ ? audio->rate : 0;
-  if (video != nullptr) rate_ = video->fps_n;
-  period_ = GST_SECOND * (video != nullptr ? video->fps_d : 1);
+  rate_ = ItemRate{format};
+  is_audio_ = std::holds_alternative<GstAudioInfo>(format);
+  is_rated_tensor_ = std::holds_alternative<TensorFormat>(format) && rate_.is_known();
 }
 
 void StreamClock::note(GstEvent* event) {
@@ -21,12 +18,16 @@ void StreamClock::note(GstEvent* event) {
   if (GST_EVENT_TYPE(event) != GST_EVENT_SEGMENT) return;
   gst_event_copy_segment(event, &segment_);
   segment_is_new_ = true;
+  // It may stand for a segment in bytes, which tells the place even without a flush.
+  sought_ = sought_ || (is_rated_tensor_ && next_ != 0);
 }
 
 std::uint64_t StreamClock::advance(GstBuffer* buffer, std::size_t count) {
   if (std::exchange(sought_, false)) {
     const GstClockTime time = stream_time(buffer);
-    next_ = GST_CLOCK_TIME_IS_VALID(time) ? gst_util_uint64_scale_round(time, rate_, period_) : 0;
+    // The times of a shard count from the start of the whole stream.
+    next_ = kernels::excess(GST_CLOCK_TIME_IS_VALID(time) ? rate_.item_at(time) : 0,
+                            is_rated_tensor_ ? origin_ : 0);
   }
   if (std::exchange(segment_is_new_, false) && segment_.format == GST_FORMAT_BYTES)
     next_ = segment_.start / item_bytes_;
@@ -37,10 +38,6 @@ GstClockTime StreamClock::stream_time(GstBuffer* buffer) const {
   return segment_.format == GST_FORMAT_TIME
              ? gst_segment_to_stream_time(&segment_, GST_FORMAT_TIME, GST_BUFFER_PTS(buffer))
              : GST_CLOCK_TIME_NONE;
-}
-
-GstClockTime StreamClock::duration_of(std::uint64_t items) const {
-  return rate_ != 0 ? gst_util_uint64_scale(items, period_, rate_) : 0;
 }
 
 // File sources count bytes, whatever the caps, and audio elements count frames. For frames of one
@@ -74,7 +71,7 @@ void StreamClock::remember(GstBuffer* buffer, std::uint64_t first, std::uint64_t
 GstClockTime StreamClock::time_by(const Times& buffer, std::uint64_t item) const {
   if (!GST_CLOCK_TIME_IS_VALID(buffer.pts) || item < buffer.first) return GST_CLOCK_TIME_NONE;
   const std::uint64_t place = item - buffer.first + buffer.skipped;
-  if (is_audio_) return buffer.pts + gst_util_uint64_scale_round(place, period_, rate_);
+  if (is_audio_ || is_rated_tensor_) return buffer.pts + rate_.time_of(place);
   if (!GST_CLOCK_TIME_IS_VALID(buffer.duration))
     return place < buffer.count ? buffer.pts : GST_CLOCK_TIME_NONE;
   return buffer.pts + gst_util_uint64_scale_round(place, buffer.duration, buffer.count);
@@ -92,7 +89,7 @@ void StreamClock::stamp(GstBuffer* output, std::uint64_t first, std::uint64_t en
     last = &*earlier;
   const GstClockTime stop = time_by(*last, end);
   const bool known = GST_CLOCK_TIME_IS_VALID(stop) && stop >= output->pts &&
-                     (is_audio_ || GST_CLOCK_TIME_IS_VALID(last->duration));
+                     (is_audio_ || is_rated_tensor_ || GST_CLOCK_TIME_IS_VALID(last->duration));
   output->duration = known ? stop - output->pts : GST_CLOCK_TIME_NONE;
 }
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "kernels/operations/cadence.hpp"
-#include "plugins/format/format.hpp"
+#include "plugins/stream/item_rate.hpp"
 
 namespace cudachunk {
 
@@ -29,7 +29,9 @@ class StreamClock {
   /// None unless the buffer has a time, in a segment of time.
   [[nodiscard]] GstClockTime stream_time(GstBuffer* buffer) const;
   /// How long so many items last; 0 if the format has no rate.
-  [[nodiscard]] GstClockTime duration_of(std::uint64_t items) const;
+  [[nodiscard]] GstClockTime duration_of(std::uint64_t items) const {
+    return rate_.duration_of(items);
+  }
   /// The buffer's offset and its end, for the same items with `bytes` each.
   [[nodiscard]] std::pair<guint64, guint64> offsets_of(GstBuffer* buffer, std::size_t bytes) const;
 
@@ -57,9 +59,10 @@ class StreamClock {
   [[nodiscard]] GstClockTime time_by(const Times& buffer, std::uint64_t item) const;
 
   std::size_t item_bytes_ = 1;
-  bool is_audio_ = false;   // Each of its frames has an exact time. Others share their buffer's.
-  std::uint64_t rate_ = 0;  // Items in `period_` ns.
-  std::uint64_t period_ = GST_SECOND;
+  ItemRate rate_;
+  // Each item of these two has an exact time. Others share their buffer's.
+  bool is_audio_ = false;
+  bool is_rated_tensor_ = false;
 
   GstSegment segment_{};
   bool segment_is_new_ = false;

@@ -10,6 +10,7 @@ Shard Trim::narrow(Shard shard, Interval wanted) {
   if (!shard.whole || wanted == shard.items || !shard.items.covers(wanted)) return shard;
   const Interval part = wanted.within(shard.items);
   kept_ = Interval{part.first - shard.items.first, part.end - shard.items.first};
+  origin_ = shard.items.first;
   item_bytes_ = shard.whole->item_bytes;
   shard.set_items(wanted);
   return shard;
@@ -21,11 +22,16 @@ EventPtr Trim::note(EventPtr event) {
     GstCaps* caps = nullptr;
     gst_event_parse_caps(event.get(), &caps);
     is_video_ = mentions(caps, kVideoMedia);
+    double rate = 0;
+    gst_structure_get_double(gst_caps_get_structure(caps, 0), "rate", &rate);
+    rate_ = ItemRate{rate};
   }
   if (GST_EVENT_TYPE(event.get()) != GST_EVENT_SEGMENT) return event;
   const GstSegment* segment = nullptr;
   gst_event_parse_segment(event.get(), &segment);
-  next_ = segment->format == GST_FORMAT_BYTES ? segment->start / item_bytes_ : 0;
+  next_ = segment->format == GST_FORMAT_BYTES
+              ? segment->start / item_bytes_
+              : kernels::excess(rate_.item_at(segment->time), origin_);
   if (!kept_) return event;
   return convert_byte_segment(std::move(event), [&, kept = *kept_](std::uint64_t bytes) {
     return (kept.clamp(bytes / item_bytes_) - kept.first) * item_bytes_;
@@ -40,9 +46,14 @@ BufferPtr Trim::cut(BufferPtr buffer) {
   const Interval part = kept_->within(all);
   if (part == all) return buffer;
   if (part.empty()) return nullptr;
-  return BufferPtr{gst_buffer_copy_region(buffer.get(), GST_BUFFER_COPY_ALL,
-                                          (part.first - all.first) * item_bytes_,
-                                          part.size() * item_bytes_)};
+  const std::uint64_t skipped = part.first - all.first;
+  BufferPtr rest{gst_buffer_copy_region(buffer.get(), GST_BUFFER_COPY_ALL, skipped * item_bytes_,
+                                        part.size() * item_bytes_)};
+  if (rate_.is_known() && GST_BUFFER_PTS_IS_VALID(buffer.get())) {
+    rest->pts = buffer->pts + rate_.time_of(skipped);
+    rest->duration = rate_.time_of(part.size());
+  }
+  return rest;
 }
 
 }  // namespace cudachunk

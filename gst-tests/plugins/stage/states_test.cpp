@@ -39,6 +39,7 @@ std::vector<GstQuery*> every_query(GstCaps* caps) {
           gst_query_new_selectable(),
           custom("cudachunk-cutting"),
           custom("cudachunk-local-rank"),
+          custom("cudachunk-max-delay"),
           custom("unknown")};
 }
 
@@ -154,6 +155,10 @@ std::vector<Subject> every_element(const Scratch& files) {
       {"cudachunkkernel entry=k location=" + files.write("k.cu", "") + sink, chunks},
       {"cudachunktensor" + sink, "video/x-raw(memory:CUDAChunk),format=RGB,width=4,height=4"},
       {"cudachunkfir taps=1" + sink, chunks},
+      {"cudachunkresample up=2" + sink, chunks},
+      {"cudachunkiir b=2" + sink, chunks},
+      {"cudachunkmel" + sink, chunks},
+      {"cudachunkselect expr=x" + sink, chunks},
       {"cudachunkconvolve sigma=1" + sink, chunks},
       {"cudachunkview index=2::3" + sink, chunks},
       {"cudachunkfft" + sink, chunks},

@@ -4,6 +4,7 @@ kernel_sources += files(
   'held_items.cpp',
   'packer.cpp',
   'rearrange.cpp',
+  'signal.cpp',
   'walk.cpp',
   'workspace.cpp',
 )

@@ -167,8 +167,7 @@ class Convolve final : public Operation {
                        std::to_string(kMostWeightedAxes) + " axes longer than 1, beside time."};
     }
     const bool complex = item.is_complex() || first.parts == 2;
-    return {.output = Layout::dense(complex ? SampleType::kComplex64 : SampleType::kFloat32,
-                                    item.shape, item.media),
+    return {.output = item.as_floats(complex),
             .cadence = cadence_of_reach(first.least(0), first.step(0, 0), edge_),
             .packed_inputs = {item}};
   }

@@ -4,7 +4,6 @@
 #include <numbers>
 
 #include "kernels/operations/common/for_each.hpp"
-#include "kernels/operations/fft/framing.hpp"
 
 namespace cudachunk::kernels {
 namespace {
@@ -24,17 +23,6 @@ double weight(FftWindow window, double angle) {
   }
 }
 
-std::vector<float> weights_of(FftWindow window, TransformShape shape) {
-  const auto size = static_cast<double>(shape.size);
-  std::vector<float> weights(shape.size);
-  for (std::size_t k = 0; k < weights.size(); ++k) {
-    const double angle = 2 * std::numbers::pi * static_cast<double>(k) / size;
-    weights[k] = static_cast<float>((shape.size == 1 ? 1 : weight(window, angle)) /
-                                    (shape.is_inverse() ? size : 1));
-  }
-  return weights;
-}
-
 // For some sizes cuFFT packs two real transforms into a complex one, so that each result depends
 // on its neighbour. For powers of two it does not; the others are computed as complex ones.
 TransformShape computed_as(TransformShape shape) {
@@ -44,6 +32,15 @@ TransformShape computed_as(TransformShape shape) {
 }
 
 }  // namespace
+
+std::vector<float> weights_of(FftWindow window, std::size_t size, double divisor) {
+  std::vector<float> weights(size);
+  for (std::size_t k = 0; k < size; ++k) {
+    const double angle = 2 * std::numbers::pi * static_cast<double>(k) / static_cast<double>(size);
+    weights[k] = static_cast<float>((size == 1 ? 1 : weight(window, angle)) / divisor);
+  }
+  return weights;
+}
 
 TransformShape choose_shape(const FftOptions& options, std::size_t size, std::size_t last,
                             bool complex) {
@@ -68,7 +65,9 @@ Transformer::Transformer(const Setup& setup, TransformShape shape, const FftOpti
                       ? make_cufft_transforms(computed_, setup.device, setup.stream)
                       : make_host_transforms(computed_)},
       weight_space_{setup.device},
-      weights_{weight_space_.fill(setup.stream, weights_of(options.window, shape))},
+      weights_{weight_space_.fill(
+          setup.stream, weights_of(options.window, shape.size,
+                                   shape.is_inverse() ? static_cast<double>(shape.size) : 1))},
       frames_{setup.device},
       whole_{setup.device} {
   load_jobs<Framing, Delivering>(setup.stream);
@@ -76,31 +75,40 @@ Transformer::Transformer(const Setup& setup, TransformShape shape, const FftOpti
 
 void Transformer::run(Stream& stream, const Window& from, std::int64_t first, std::size_t hop,
                       std::size_t frames, float* out) {
-  const std::size_t count = frames * from.channels;
-  const std::size_t size = shape_.size;
-  const float* in = from.as<float>();
-  const bool as_asked = computed_.kind == shape_.kind;
-  const bool as_it_lies = as_asked && first == 0 && hop == size && from.channels == 1 &&
-                          !is_weighted_ && from.encoding.parts == computed_.parts_in() &&
+  const bool as_it_lies = computed_.kind == shape_.kind && first == 0 && hop == shape_.size &&
+                          from.channels == 1 && !is_weighted_ &&
+                          from.encoding.parts == computed_.parts_in() &&
                           from.is_plain(Transforms::kAlignment);
-  if (!as_it_lies) {
-    const std::size_t samples = count * computed_.samples_in();
-    auto* framed = frames_.reserve<float>(stream, samples * computed_.parts_in());
-    for_each(stream, samples,
-             Framing{from, first, hop, computed_.samples_in(), shape_.parts_out() == 1 ? size : 0,
-                     shift_ && shape_.is_inverse() ? size / 2 : 0, weights_, framed,
-                     computed_.parts_in()});
-    in = framed;
-  }
+  as_it_lies ? transform(stream, from.as<float>(), frames, out)
+             : run(stream, {from, first, hop}, frames, out);
+}
+
+void Transformer::run(Stream& stream, const Frames& from, std::size_t frames, float* out) {
+  const std::size_t count = frames * from.channels.value();
+  const std::size_t size = shape_.size;
+  const Floats framed = room_for(stream, count);
+  for_each(stream, count * computed_.samples_in(),
+           Framing{from, Divisor{computed_.samples_in()}, shape_.parts_out() == 1 ? size : 0,
+                   shift_ && shape_.is_inverse() ? size / 2 : 0, weights_, framed});
+  transform(stream, framed.data, count, out);
+}
+
+Floats Transformer::room_for(Stream& stream, std::size_t count) {
+  const int parts = computed_.parts_in();
+  return {frames_.reserve<float>(stream, count * computed_.samples_in() * parts), parts};
+}
+
+void Transformer::transform(Stream& stream, const float* in, std::size_t count, float* out) {
+  const std::size_t size = shape_.size;
   const std::size_t roll = shift_ && !shape_.is_inverse() ? (size + 1) / 2 : 0;
-  if (as_asked && roll == 0) {
+  if (computed_.kind == shape_.kind && roll == 0) {
     transforms_->run(stream, in, out, count);
     return;
   }
-  auto* whole = whole_.reserve<float>(stream, 2 * count * size);
-  transforms_->run(stream, in, whole, count);
+  auto* whole = whole_.reserve<Pair>(stream, count * size);
+  transforms_->run(stream, in, reinterpret_cast<float*>(whole), count);
   for_each(stream, count * shape_.samples_out(),
-           Delivering{whole, size, roll, out, shape_.samples_out(), shape_.parts_out()});
+           Delivering{whole, size, roll, Divisor{shape_.samples_out()}, {out, shape_.parts_out()}});
 }
 
 }  // namespace cudachunk::kernels

@@ -1,14 +1,31 @@
 #pragma once
 
-#include "kernels/formats/npy/array.hpp"
+#include <optional>
+
+#include "kernels/operations/fir/taps.hpp"
 #include "kernels/operations/operation.hpp"
 
 namespace cudachunk::kernels {
 
+enum class FirMethod : std::uint8_t { kAuto, kDirect, kFft };
+
+/// FirMethod::kAuto is direct up to this many taps for each item that it keeps.
+inline constexpr std::size_t kMostDirectProducts = 256;
+
+/// How long a pipeline lets a filter wait for the rest of a block.
+struct Patience {
+  std::optional<double> seconds;  ///< Of a live source.
+  /// Further input may come only once the output has, so that waiting could stall the pipeline.
+  bool may_stall = false;
+};
+
 struct FirOptions {
-  npy::Array taps;  ///< One row or column for all channels, or a row for each.
-  double rate;      ///< That the taps were recorded at; 0 if they do not say.
+  std::optional<Taps> taps;
+  double lowpass;  ///< Without taps: the cutoff in Hz of a filter of `length`.
+  std::size_t length;
   std::size_t decimation;
+  FirMethod method;
+  std::function<Patience()> patience;
 };
 
 [[nodiscard]] std::unique_ptr<Operation> make_fir(FirOptions options);

@@ -63,6 +63,7 @@ Map::Map(MapOptions options) : options_{std::move(options)}, uploaded_(options_.
 }
 
 Plan Map::plan(const Layout& input) {
+  scope_.rate = input.rate;
   plan_.inputs = {input.encoding};
   for (const OtherInput& other : others_) plan_.inputs.push_back(other.layout.encoding);
   plan_.stencil.reset();
@@ -71,7 +72,7 @@ Plan Map::plan(const Layout& input) {
     return other.pairs_by_item && !(input.batched && other.layout.batched &&
                                     input.array_item().shape == other.layout.array_item().shape);
   };
-  if (uses_axes(options_.tree) || std::ranges::any_of(others_, broadcasts))
+  if (options_.needs_arrays || uses_axes(options_.tree) || std::ranges::any_of(others_, broadcasts))
     return plan_stencil(input);
 
   const auto type = plan_program(input);
@@ -115,6 +116,7 @@ Plan Map::plan_stencil(const Layout& input) {
       item.media == Media::kVideo || (item.media == Media::kAudio && item.shape.size() <= 1);
   if (!type && keeps_media) output.encoding = first.encoding;
   output.planar = input.planar;
+  output.spectrum = input.spectrum;
   const auto [least, most] = std::ranges::minmax(stencil.taps, {}, &Stencil::Tap::time);
   return {.output = output,
           .cadence = cadence_of_reach(least.time, most.time, options_.edge),

@@ -22,6 +22,8 @@ struct MapOptions {
   /// Of the output. Empty for the first input's, or what a complex or a real result needs.
   std::optional<SampleType> type;
   Edge edge = Edge::kConstant;
+  /// The plan has `packed_inputs`, even if the expression could do without.
+  bool needs_arrays = false;
 };
 
 /// An input after the first.

@@ -37,7 +37,8 @@ Plan Grouping::plan(const Layout& input, bool parts) {
             .across = Walk{across},
             .columns = product_of(kept) * numbers,
             .group = Cadence::scaled(group_items_, rows_per_item_, 1)};
-  return {.output = {.shape = kept},
+  const bool keeps_bins = !is_reduced(item.shape.size());
+  return {.output = {.shape = kept, .spectrum = keeps_bins ? item.spectrum : Spectrum{}},
           .cadence = {.in = group_items_},
           .packed_inputs = {item},
           .accumulates = true};

@@ -16,7 +16,7 @@ class Grouping {
       : axes_{std::move(axes)}, items_{items} {}
 
   /// With `parts`, the real and the imaginary parts of complex samples are columns of their own.
-  /// The plan's output is left with only its shape.
+  /// The plan's output is left with only its shape and its spectrum.
   [[nodiscard]] Plan plan(const Layout& input, bool parts);
 
   // The rest is for the latest plan.

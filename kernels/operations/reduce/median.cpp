@@ -19,8 +19,7 @@ class Median final : public Operation {
   Plan plan(const Layout& input) override {
     require_real(input, "median");
     Plan plan = grouping_.plan(input, false);
-    plan.output =
-        Layout::dense(type_.plan(input, float_type_for(input, false), false), plan.output.shape);
+    plan.output = plan.output.with_type(type_.plan(input, float_type_for(input, false), false));
     return plan;
   }
 

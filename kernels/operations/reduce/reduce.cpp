@@ -93,7 +93,7 @@ class Reduce final : public Operation {
     Plan plan = grouping_.plan(input, keeps_parts);
     const SampleType usual =
         locates ? SampleType::kInt64 : float_type_for(input, complex && keeps_parts);
-    plan.output = Layout::dense(type_.plan(input, usual, exact), plan.output.shape);
+    plan.output = plan.output.with_type(type_.plan(input, usual, exact));
     lanes_.columns = Divisor{grouping_.terms().columns};
     lanes_.lane_bits = lane_bits_of(grouping_);
     lanes_.lanes_last = grouping_.reduces_last_axis();

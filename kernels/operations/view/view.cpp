@@ -1,6 +1,7 @@
 #include "kernels/operations/view/view.hpp"
 
 #include <numeric>
+#include <utility>
 
 #include "kernels/operations/common/axes.hpp"
 #include "kernels/operations/common/for_each.hpp"
@@ -96,6 +97,12 @@ class View final : public Operation {
            static_cast<std::uint64_t>(item.rate) % picked_.step == 0;
   }
 
+  [[nodiscard]] bool keeps_last_axis(const Layout& item, const Shape& output) const {
+    return !item.shape.empty() && !output.empty() && output.back() == item.shape.back() &&
+           !picked_.axes.empty() && picked_.axes.back().extent == item.shape.back() &&
+           std::cmp_equal(picked_.axes.back().stride, item.strides.back());
+  }
+
   [[nodiscard]] Layout output_of(const Layout& item) const {
     const Shape shape =
         options_.reshape ? reshaped(picked_.shape(), *options_.reshape) : picked_.shape();
@@ -104,6 +111,7 @@ class View final : public Operation {
       output.media = item.media;
       output.encoding = item.encoding;
     }
+    if (keeps_last_axis(item, shape)) output.spectrum = item.spectrum;
     return output;
   }
 

@@ -1,5 +1,6 @@
 #include <utility>
 
+#include "plugins/elements/download/audio_output.hpp"
 #include "plugins/elements/download/gl_output.hpp"
 #include "plugins/elements/download/outbox.hpp"
 #include "plugins/format/caps.hpp"
@@ -96,7 +97,8 @@ class Download final : public DeviceStage, public Configurable<DownloadSettings>
                                    {kCudaFeature, kGlFeature},
                                    {kSystemFeature, kGlFeature}},
                                   direction, caps),
-                    across_parser(direction, caps), VideoOutput::across(direction, caps));
+                    across_parser(direction, caps), VideoOutput::across(direction, caps),
+                    across_audio_output(direction, caps));
   }
 
   CapsPtr set_caps(GstCaps* caps) override {
@@ -108,7 +110,7 @@ class Download final : public DeviceStage, public Configurable<DownloadSettings>
     const auto* tensor = std::get_if<TensorFormat>(&input().format());
     if (tensor == nullptr) return output;
     if (!mentions(output.get(), kVideoMedia)) {
-      check_not_for_video(output.get());
+      check_not_for_media(*tensor, output.get());
       return output;
     }
     video_.emplace(src_pad(), *tensor, output.get());
@@ -116,11 +118,19 @@ class Download final : public DeviceStage, public Configurable<DownloadSettings>
     return video_->caps();
   }
 
-  void check_not_for_video(GstCaps* output) const {
+  void check_not_for_media(const TensorFormat& tensor, GstCaps* output) const {
     const CapsPtr taken{gst_pad_peer_query_caps(src_pad(), nullptr)};
-    if (!mentions(taken.get(), kVideoMedia) || gst_caps_can_intersect(output, taken.get())) return;
-    throw FormatError{"Downstream wants video, and takes none that a " +
-                      unit_name(input().format()) + " can become. " + kTensorRemedy};
+    if (gst_caps_can_intersect(output, taken.get())) return;
+    const std::string refusal = ", and takes none that a " + unit_name(tensor) + " can become. ";
+    if (mentions(taken.get(), kVideoMedia))
+      throw FormatError{"Downstream wants video" + refusal + kTensorRemedy};
+    if (!mentions(taken.get(), kAudioMedia)) return;
+    const std::string objection = objection_to_audio(tensor);
+    throw FormatError{"Downstream wants audio" + refusal +
+                      (objection.empty()
+                           ? "Its rate is " + to_text(tensor.rate) +
+                                 ". Put audioconvert and audioresample after cudadownload."
+                           : objection)};
   }
 
   // Shards are planned up to here. What follows gets its share, and nothing to plan with.

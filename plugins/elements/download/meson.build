@@ -1,1 +1,1 @@
-plugin_sources += files('download.cpp', 'gl_output.cpp', 'outbox.cpp', 'video_output.cpp')
+plugin_sources += files('audio_output.cpp', 'download.cpp', 'gl_output.cpp', 'outbox.cpp', 'video_output.cpp')

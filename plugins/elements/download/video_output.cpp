@@ -8,6 +8,7 @@
 #include "plugins/memory/memory.hpp"
 #include "plugins/stream/frame_times.hpp"
 #include "plugins/stream/metadata.hpp"
+#include "plugins/stream/segments.hpp"
 
 namespace cudachunk {
 namespace {
@@ -89,9 +90,7 @@ EventPtr VideoOutput::note(EventPtr event) {
   next_ = segment.start / image_bytes_;
   gst_segment_init(&segment, GST_FORMAT_TIME);
   if (video_.fps_n != 0) segment.start = segment.time = segment.position = time_of(next_);
-  EventPtr timed{gst_event_new_segment(&segment)};
-  gst_event_set_seqnum(timed.get(), gst_event_get_seqnum(event.get()));
-  return timed;
+  return segment_like(event.get(), segment);
 }
 
 VideoOutput VideoOutput::advance(std::size_t bytes) {

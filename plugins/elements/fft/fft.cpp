@@ -1,5 +1,6 @@
 #include "kernels/operations/fft/fft.hpp"
 #include "plugins/format/compute_caps.hpp"
+#include "plugins/settings/coefficients.hpp"
 #include "plugins/settings/number_lists.hpp"
 #include "plugins/stage/compute_element.hpp"
 
@@ -36,7 +37,13 @@ struct FftSettings : ArrayCaps {
         {"axes", &Self::axes, kAtStart,
          "Up to three axes of an item to transform whole, as 1,2 or -2,-1 (unset = by size)"},
         {"shift", &Self::shift, kAtStart,
-         "Frequency 0 is in the middle: of the output, or with inverse, of the input"}};
+         "Frequency 0 is in the middle: of the output, or with inverse, of the input"},
+        {"taps", &Self::taps, kAtStart,
+         "Instead of window: the prototype of a polyphase filter bank, as a file or a list"},
+        {"center", &Self::center, kAtStart,
+         "Pads both ends by half a transform, as torch.stft; with overlap, takes that off again"},
+        {"overlap", &Self::overlap, kAtStart,
+         "With inverse: overlaps and adds the transforms, hop apart, as torch.istft"}};
   }
 
   [[nodiscard]] CapsPtr transform_caps(GstPadDirection direction, GstCaps* caps) const {
@@ -51,9 +58,27 @@ struct FftSettings : ArrayCaps {
         .hop = static_cast<std::size_t>(now.hop != 0 ? now.hop : now.size),
         .window = now.window,
         .inverse = now.inverse,
-        .shift = now.shift};
-    const auto axes = parse_integers("axes", now.axes, "1,2");
-    return axes ? kernels::make_fft(options, *axes, now.has_size) : kernels::make_fft(options);
+        .shift = now.shift,
+        .center = now.center};
+    now.check_combination();
+    if (now.overlap) return make_overlap_add(options);
+    if (const auto axes = parse_integers("axes", now.axes, "1,2"))
+      return make_fft(options, *axes, now.has_size);
+    return make_fft(options, now.taps.empty() ? std::nullopt : std::optional{read_taps(now.taps)});
+  }
+
+  void check_combination() const {
+    if (!axes.empty() && (!taps.empty() || center || overlap))
+      throw SettingsError{
+          "taps, center and overlap are for transforms along time, and cannot apply with axes."};
+    if (!taps.empty() && inverse) throw SettingsError{"taps cannot apply with inverse."};
+    if (!taps.empty() && window != FftWindow::kNone)
+      throw SettingsError{"taps takes the place of window. Leave one of them unset."};
+    if (overlap && !inverse)
+      throw SettingsError{
+          "overlap=true needs inverse=true. Forward transforms overlap by a hop below size."};
+    if (center && inverse && !overlap)
+      throw SettingsError{"With inverse, center=true needs overlap=true."};
   }
 
   int size = 1024;
@@ -63,6 +88,9 @@ struct FftSettings : ArrayCaps {
   bool inverse = false;
   std::string axes;
   bool shift = false;
+  std::string taps;
+  bool center = false;
+  bool overlap = false;
 };
 
 }  // namespace

@@ -2,12 +2,16 @@
 #include "plugins/format/compute_caps.hpp"
 #include "plugins/settings/coefficients.hpp"
 #include "plugins/stage/compute_element.hpp"
+#include "plugins/stream/neighbours.hpp"
 
 namespace cudachunk {
 namespace {
 
+using kernels::FirMethod;
+
 struct FirSettings : SeriesCaps {
   using Self = FirSettings;
+  static constexpr int kUsualLength = 129;
   static constexpr ElementInfo kInfo{
       .type_name = "GstCudaChunkFir",
       .long_name = "CUDA chunk FIR filter",
@@ -16,28 +20,81 @@ struct FirSettings : SeriesCaps {
       .never_holds_back = true};
 
   static Properties<Self> properties() {
-    return {{"taps", &Self::taps, Mutability::kAtStart,
-             "A .npy, text or WAV file, or a list such as 0.25,0.5,0.25; real or complex"},
-            {"decimate", &Self::decimate, Mutability::kAtStart, "Keeps one output in so many",
-             Range{1, G_MAXINT}}};
+    constexpr auto kAtStart = Mutability::kAtStart;
+    const GType methods = enum_type(
+        "GstCudaChunkFirMethod",
+        {{FirMethod::kAuto, "auto", "FFT for long filters, where waiting for a block does no harm"},
+         {FirMethod::kDirect, "direct", "Sums of products, which wait for no later input"},
+         {FirMethod::kFft, "fft", "Overlap-save, in blocks"}});
+    return {
+        {"taps", &Self::taps, kAtStart,
+         "A .npy, text or WAV file, or a list such as 0.25,0.5,0.25; real or complex"},
+        {"decimate", &Self::decimate, kAtStart, "Keeps one output in so many", Range{1, G_MAXINT}},
+        {"lowpass", &Self::lowpass, kAtStart,
+         "Instead of taps: the cutoff in Hz of a filter as scipy.signal.firwin designs it",
+         Range{0, G_MAXDOUBLE, "a frequency below half the rate, or 0 for taps"}},
+        {"length", &Self::length, kAtStart, "Taps of that filter", Range{1, kernels::kMostTaps}},
+        {"method", &Self::method, kAtStart, "How to convolve", methods}};
   }
 
   [[nodiscard]] CapsPtr transform_caps(GstPadDirection direction, GstCaps* caps) const {
     return across_audio(direction, caps, {.in = static_cast<std::uint64_t>(decimate)});
   }
 
-  static std::unique_ptr<kernels::Operation> make_operation(const Configurable<Self>& element) {
+  // Sinks ask before this element starts, which then reports what is wrong with the taps.
+  [[nodiscard]] bool looks_ahead() const try {
+    if (method != FirMethod::kAuto) return method == FirMethod::kFft;
+    const LogScope silence{nullptr};
+    const std::size_t most = lowpass != 0 ? length : read_taps(taps).array().count();
+    return most / std::max(decimate, 1) > kernels::kMostDirectProducts;
+  } catch (const UserError&) {
+    return false;
+  }
+
+  static std::unique_ptr<kernels::Operation> make_operation(
+      const Configurable<Self>& element, std::function<kernels::Patience()> patience = {}) {
     const Self now = element.checked_settings();
-    auto [taps, rate] = read_table("taps", now.taps, TextOf::kList);
-    return kernels::make_fir({std::move(taps), rate, static_cast<std::size_t>(now.decimate)});
+    const bool designs = now.lowpass != 0;
+    if (designs && !now.taps.empty())
+      throw SettingsError{"taps and lowpass are both set. Leave one of them unset."};
+    if (!designs && now.length != kUsualLength)
+      throw SettingsError{
+          "length is that of the filter which lowpass designs, but lowpass is not set."};
+    return kernels::make_fir({.taps = designs ? std::nullopt : std::optional{read_taps(now.taps)},
+                              .lowpass = now.lowpass,
+                              .length = static_cast<std::size_t>(now.length),
+                              .decimation = static_cast<std::size_t>(now.decimate),
+                              .method = now.method,
+                              .patience = std::move(patience)});
   }
 
   std::string taps;
   int decimate = 1;
+  double lowpass = 0;
+  int length = kUsualLength;
+  FirMethod method = FirMethod::kAuto;
+};
+
+class Fir final : public ComputeElement<FirSettings> {
+ public:
+  using ComputeElement::ComputeElement;
+
+ private:
+  std::unique_ptr<kernels::Operation> make_operation() override {
+    return FirSettings::make_operation(*this, [this] { return patience(); });
+  }
+
+  [[nodiscard]] kernels::Patience patience() const {
+    kernels::Patience found{.may_stall = follows_application(sink_pad()) ||
+                                         (follows_fork(sink_pad()) && must_preroll(src_pad()))};
+    if (is_live(sink_pad()))
+      found.seconds = static_cast<double>(ask_max_delay(sink_pad())) / GST_SECOND;
+    return found;
+  }
 };
 
 }  // namespace
 
-extern GType fir_type() { return element_type<ComputeElement<FirSettings>>(); }
+extern GType fir_type() { return element_type<Fir>(); }
 
 }  // namespace cudachunk

@@ -21,20 +21,20 @@ std::vector<kernels::NamedArray> open_arrays(const std::string& property) {
 
 }  // namespace
 
-std::unique_ptr<kernels::Map> MapSettings::make_map(
-    std::vector<std::string> inputs, const std::function<std::string()>& params_text) const {
+kernels::MapOptions MapSettings::options(std::vector<std::string> inputs,
+                                         const std::function<std::string()>& params_text) const {
   if (expr.empty()) {
     throw SettingsError{"expr is not set. Give it an expression, such as \"" + inputs.front() +
                         " * 2\"."};
   }
   const Params live{params_text};
-  return std::make_unique<kernels::Map>(kernels::MapOptions{.tree = expression::parse(expr),
-                                                            .inputs = std::move(inputs),
-                                                            .arrays = open_arrays(arrays),
-                                                            .param_names = live.names,
-                                                            .params = live.values,
-                                                            .type = type_setting(type),
-                                                            .edge = edge});
+  return {.tree = expression::parse(expr),
+          .inputs = std::move(inputs),
+          .arrays = open_arrays(arrays),
+          .param_names = live.names,
+          .params = live.values,
+          .type = type_setting(type),
+          .edge = edge};
 }
 
 extern GType map_type() { return element_type<ComputeElement<MapSettings>>(); }

@@ -7,7 +7,7 @@
 
 namespace cudachunk {
 
-/// Those of cudachunkmap, which cudachunkzip extends.
+/// Those of cudachunkmap, on which cudachunkzip and cudachunkselect build.
 struct MapSettings {
   static constexpr ElementInfo kInfo{
       .type_name = "GstCudaChunkMap",
@@ -19,14 +19,21 @@ struct MapSettings {
 
   template <class Self = MapSettings>
   static Properties<Self> properties() {
+    auto all = expression_properties<Self>("What to compute of each sample, as \"(x - dark) * k\"");
+    all.emplace_back(
+        "type", &Self::type, Mutability::kAtStart,
+        "The output's sample type (unset = the input's, or what a complex or real result needs)");
+    return all;
+  }
+
+  /// All but `type`. `purpose` describes `expr`.
+  template <class Self>
+  static Properties<Self> expression_properties(const char* purpose) {
     return {
-        {"expr", &Self::expr, Mutability::kAtStart,
-         "What to compute of each sample, as \"(x - dark) * k\""},
+        {"expr", &Self::expr, Mutability::kAtStart, purpose},
         {"params", &Self::params, Mutability::kPlaying, "Named numbers, as \"k=0.5,floor_db=-90\""},
         {"arrays", &Self::arrays, Mutability::kAtStart,
          "Named .npy files, broadcast over each item, as \"dark=dark.npy\""},
-        {"type", &Self::type, Mutability::kAtStart,
-         "The output's sample type (unset = the input's, or what a complex or real result needs)"},
         {"edge", &Self::edge, Mutability::kAtStart,
          "What a neighbour such as x[0,-1] is beyond the end of an axis", edge_type()}};
   }
@@ -45,12 +52,12 @@ struct MapSettings {
   template <class Self>
   static std::unique_ptr<kernels::Map> make_operation(const Configurable<Self>& element,
                                                       std::vector<std::string> inputs = {"x"}) {
-    return element.checked_settings().make_map(std::move(inputs),
-                                               [&element] { return element.settings().params; });
+    return std::make_unique<kernels::Map>(element.checked_settings().options(
+        std::move(inputs), [&element] { return element.settings().params; }));
   }
 
-  [[nodiscard]] std::unique_ptr<kernels::Map> make_map(
-      std::vector<std::string> inputs, const std::function<std::string()>& params_text) const;
+  [[nodiscard]] kernels::MapOptions options(std::vector<std::string> inputs,
+                                            const std::function<std::string()>& params_text) const;
 
   std::string expr;
   std::string params;

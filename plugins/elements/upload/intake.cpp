@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "plugins/format/caps.hpp"
+#include "plugins/format/layouts.hpp"
 #include "plugins/gobject/regex.hpp"
 #include "plugins/stream/shard.hpp"
 
@@ -63,16 +64,7 @@ TensorFormat regrouped(TensorFormat tensor, const std::vector<int>& dims) {
                       ". Leave it unset" + (allowed.empty() ? "." : ", or use " + allowed + ".")};
 }
 
-}  // namespace
-
-Intake Intake::of_bytes(const UploadSettings& settings, StoredType named) {
-  const StoredType stored = stored_type_setting(settings.type).value_or(named);
-  TensorFormat tensor{.type = stored.type};
-  if (!settings.dims.empty()) tensor.item_dims = parse_dims(settings.dims);
-  return {tensor, tensor, stored.swapped_bytes()};
-}
-
-Intake Intake::of_caps(const UploadSettings& settings, const GstCaps* caps) {
+Intake with_type_and_dims(const UploadSettings& settings, const GstCaps* caps) {
   Intake intake = mentions(caps, kBayerMedia) ? of_mosaic(caps) : Intake{parse_format(caps)};
   auto asked = stored_type_setting(settings.type);
   if (const auto* tensor = std::get_if<TensorFormat>(&intake.format);
@@ -97,6 +89,32 @@ Intake Intake::of_caps(const UploadSettings& settings, const GstCaps* caps) {
     refuse("dims=" + settings.dims, given,
            tensor != nullptr ? dims_to_string(tensor->item_dims) : "");
   intake.format = *(intake.tensor = regrouped(*tensor, dims));
+  return intake;
+}
+
+}  // namespace
+
+Intake Intake::of_bytes(const UploadSettings& settings, StoredType named) {
+  const StoredType stored = stored_type_setting(settings.type).value_or(named);
+  TensorFormat tensor{.type = stored.type, .rate = settings.rate};
+  if (!settings.dims.empty()) tensor.item_dims = parse_dims(settings.dims);
+  return {tensor, tensor, stored.swapped_bytes()};
+}
+
+Intake Intake::of_caps(const UploadSettings& settings, const GstCaps* caps) {
+  Intake intake = with_type_and_dims(settings, caps);
+  const Format given = intake.tensor ? *intake.tensor : intake.format;
+  const double rate = layout_of(given).rate;
+  if (settings.rate == 0 || settings.rate == rate) return intake;
+  const auto* tensor = std::get_if<TensorFormat>(&given);
+  if (tensor == nullptr || rate != 0) {
+    throw SettingsError{"rate=" + to_text(settings.rate) +
+                        " contradicts the input, whose rate is " + to_text(rate) +
+                        ". Leave it unset; cudachunkresample changes a rate."};
+  }
+  intake.tensor = *tensor;
+  intake.tensor->rate = settings.rate;
+  intake.format = *intake.tensor;
   return intake;
 }
 

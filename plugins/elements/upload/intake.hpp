@@ -11,7 +11,7 @@ struct Intake {
   /// For bytes without caps. `named` is the type that their file's name gives.
   /// @throws SettingsError
   [[nodiscard]] static Intake of_bytes(const UploadSettings& settings, StoredType named = {});
-  /// @throws SettingsError if `type` or `dims` contradicts the fixed caps, and FormatError.
+  /// @throws SettingsError if `type`, `dims` or `rate` contradicts the fixed caps, and FormatError.
   [[nodiscard]] static Intake of_caps(const UploadSettings& settings, const GstCaps* caps);
 
   Format format;  ///< By which the input is cut and timed.

@@ -9,6 +9,7 @@ plugin_sources += files(
   'sniffer.cpp',
   'stamper.cpp',
   'suffix.cpp',
+  'timer.cpp',
   'upload.cpp',
   'upload_caps.cpp',
   'upload_settings.cpp',

@@ -30,6 +30,8 @@ guint flags_of(std::span<const Extent> extents) {
 
 Stamper::Stamper(const Format& format) : unit_{unit_bytes(format)} {
   if (const auto* audio = std::get_if<GstAudioInfo>(&format)) rate_ = audio->rate;
+  const auto* tensor = std::get_if<TensorFormat>(&format);
+  has_rate_ = rate_ != 0 || (tensor != nullptr && tensor->rate != 0);
 }
 
 std::uint64_t Stamper::units_before(const Extent& extent, std::size_t at) const {
@@ -102,7 +104,7 @@ BufferPtr Stamper::stamp(std::span<const Extent> extents) const {
   BufferPtr chunk{gst_buffer_new()};
   const Extent& first = extents.front();
   // Without a rate, a time can be kept but not derived: take the first that starts in the chunk.
-  const Extent& timed = rate_ == 0 && first.begin != 0 && extents.size() > 1 ? extents[1] : first;
+  const Extent& timed = !has_rate_ && first.begin != 0 && extents.size() > 1 ? extents[1] : first;
   GST_BUFFER_PTS(chunk.get()) = time_at(timed, timed.begin, GST_BUFFER_PTS(timed.buffer));
   GST_BUFFER_DTS(chunk.get()) = time_at(timed, timed.begin, GST_BUFFER_DTS(timed.buffer));
   GST_BUFFER_DURATION(chunk.get()) = duration_of(extents, GST_BUFFER_PTS(chunk.get()));

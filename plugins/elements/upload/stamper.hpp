@@ -43,7 +43,8 @@ class Stamper {
   [[nodiscard]] GstClockTime duration_of(std::span<const Extent> extents, GstClockTime pts) const;
 
   std::size_t unit_;
-  int rate_ = 0;  // Of audio.
+  int rate_ = 0;           // Of audio.
+  bool has_rate_ = false;  // Of tensors too, whose missing times the Timer fills in.
 };
 
 }  // namespace cudachunk

@@ -6,6 +6,7 @@
 #include "plugins/elements/upload/large_reads.hpp"
 #include "plugins/elements/upload/sniffer.hpp"
 #include "plugins/elements/upload/suffix.hpp"
+#include "plugins/elements/upload/timer.hpp"
 #include "plugins/elements/upload/upload_caps.hpp"
 #include "plugins/elements/upload/upload_settings.hpp"
 #include "plugins/format/caps.hpp"
@@ -105,8 +106,9 @@ class Upload final : public Stage, public Configurable<UploadSettings> {
         choose_device(element(), settings_.backend, index, ask_local_rank(sink_pad()));
     settings_.check_fits(chunk_bytes, *device);
     const std::scoped_lock lock{feeder_mutex_};
-    feeder_ = std::make_unique<Feeder>(settings_, open_lane(device, Engine::kCopy), interrupt(),
-                                       [this](BufferPtr chunk) { return push(std::move(chunk)); });
+    feeder_ = std::make_unique<Feeder>(
+        settings_, open_lane(device, Engine::kCopy), interrupt(),
+        [this](BufferPtr chunk) { return push(timer_.stamp(std::move(chunk))); });
     post_failures_from(feeder_->allocator(), element());
     set_latency(feeder_->delay(untyped).count());
     large_reads_.emplace(sink_pad(), chunk_bytes);
@@ -120,6 +122,7 @@ class Upload final : public Stage, public Configurable<UploadSettings> {
     sniffer_.reset();
     eos_cause_.reset();
     shard_.reset();
+    timer_.reset();
     large_reads_.reset();
     source_since_.reset();
     path_ = Path::kFeeder;
@@ -186,6 +189,7 @@ class Upload final : public Stage, public Configurable<UploadSettings> {
     feeder_->set_intake(intake, frame_writer());
     caps_.reset(gst_caps_ref(output.get()));
     intake_ = intake;
+    timer_.set_intake(intake);
     path_ = path;
     log_info(path == Path::kPast
                  ? "Passing buffers by, because they already lie where downstream wants them"
@@ -219,7 +223,17 @@ class Upload final : public Stage, public Configurable<UploadSettings> {
     return true;
   }
 
+  using Stage::receive;
+  bool receive(GstPad* pad, EventPtr event) override {
+    return Stage::receive(pad, timer_.convert_seek(std::move(event)));
+  }
+
   bool query(GstPad* pad, GstQuery* query) override {
+    if (pad == src_pad() && asks_max_delay(query)) {
+      answer_max_delay(query, settings().max_delay);
+      return true;
+    }
+    if (pad == src_pad() && timer_.answer(query, sink_pad())) return true;
     if (pad != sink_pad() || !asks_cutting(query)) return Stage::query(pad, query);
     answer_cutting(query, std::bind_front(&Upload::cutting_of, this));
     return true;
@@ -231,6 +245,7 @@ class Upload final : public Stage, public Configurable<UploadSettings> {
     // Stages need the caps to follow a shard, and a parser sends its own later.
     if (const auto shard = shard_arriving(sink_pad(), event.get())) {
       shard_ = shard;
+      timer_.set_origin(shard->first);
       if (caps_) push_shard();
       return true;
     }
@@ -244,7 +259,7 @@ class Upload final : public Stage, public Configurable<UploadSettings> {
     if (type == GST_EVENT_SEGMENT || type == GST_EVENT_EOS) push_shard();
     if (type == GST_EVENT_SEGMENT) start_sniffing(event.get());
     if (type == GST_EVENT_EOS) check_end();
-    return Stage::stream_event(std::move(event));
+    return Stage::stream_event(timer_.note(std::move(event)));
   }
 
   // Any bytes are fine as uint8.
@@ -267,7 +282,7 @@ class Upload final : public Stage, public Configurable<UploadSettings> {
   }
 
   GstFlowReturn chain(BufferPtr buffer) override {
-    if (path_ == Path::kPast) return push(std::move(buffer));
+    if (path_ == Path::kPast) return push(timer_.stamp(std::move(buffer)));
     if (path_ == Path::kAcross) return copy_across(std::move(buffer));
     if (!caps_) assume_untyped();
     if (untyped_ && sniffer_) sniffer_->check(buffer.get());
@@ -315,6 +330,7 @@ class Upload final : public Stage, public Configurable<UploadSettings> {
   bool untyped_ = true;         // No caps say what the samples are.
   std::optional<Shard> shard_;  // It has come, and has not yet left.
   Intake intake_;
+  Timer timer_;
   Path path_ = Path::kFeeder;
   std::unique_ptr<foreign::FrameReader> frame_reader_;  // These two serve Path::kAcross.
   std::optional<BlockPool> pool_;

@@ -55,6 +55,10 @@ CapsPtr across_reshaping(GstPadDirection direction, GstCaps* caps, const UploadS
   if (const auto type = parse_sample_type(settings.type); type && part_of(*type) != type)
     gst_caps_append(from.get(), gst_caps_new_empty_simple(kAudioMedia));
   if (!settings.dims.empty()) gst_caps_append(from.get(), gst_caps_new_empty_simple(kTensorMedia));
+  if (settings.rate != 0) {
+    for (const char* media : {kTensorMedia, kNnstreamerMedia})
+      gst_caps_append(from.get(), gst_caps_new_empty_simple(media));
+  }
   CapsPtr to = to_device_caps(CapsPtr{gst_caps_new_empty_simple(kTensorMedia)}.get());
   if (direction == GST_PAD_SRC) std::swap(from, to);
   return gst_caps_can_intersect(caps, from.get()) ? std::move(to) : CapsPtr{gst_caps_new_empty()};

@@ -20,6 +20,8 @@ Properties<UploadSettings> UploadSettings::properties() {
       {"dims", &Self::dims, kAtStart,
        "Shape of one item of untyped bytes or of a one-dimensional array, as 2048,2048; chunks "
        "hold whole items"},
+      {"rate", &Self::rate, kAtStart, "Items in a second, as 2.4e6, for input that does not tell",
+       Range{0, 1e15, "a positive number up to 1e15, or 0 to leave it to the input"}},
       {"chunk-size", &Self::chunk_size, kAtStart,
        "Most bytes per chunk, rounded down to whole items; at least one item",
        Range{1, kMostItemBytes,

@@ -24,6 +24,7 @@ struct UploadSettings {
   BackendChoice backend = default_backend();
   std::string type;
   std::string dims;
+  double rate = 0;
   std::uint64_t chunk_size = std::uint64_t{4} << 20;
   std::uint64_t max_delay = GST_MSECOND;
   int depth = kDefaultDepth;

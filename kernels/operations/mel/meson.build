@@ -1,0 +1,2 @@
+kernel_sources += files('mel.cpp')
+cuda_sources += files('banding.cu')

@@ -1,0 +1,2 @@
+kernel_sources += files('select.cpp')
+cuda_sources += files('listing.cu')
