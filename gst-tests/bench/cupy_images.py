@@ -7,13 +7,13 @@ Writes its result to FOLDER/cupy, without a header. Prints GB/s at its best chun
 
 import os
 import sys
-from concurrent.futures import Future
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import cupy as cp
-import cupyx
 import numpy as np
-from cupy_reader import AHEAD, Reader
+from cupy_reader import Reader
 from cupyx.scipy import ndimage
 
 REACH = 8  # Of a Gaussian with sigma 2.
@@ -24,38 +24,21 @@ def reader_of(name: str, mebibytes: int) -> Reader:
 
 
 class Binning:
-    """The reader's threads also write the result, while later chunks are computed."""
-
     def __init__(self, mebibytes: int) -> None:
         self.reader = reader_of("scan.npy", mebibytes)
         self.dark, self.gain = cp.load("dark.npy"), cp.load("gain.npy")
         self.cross = ndimage.generate_binary_structure(2, 1)[None]
-        self.ring = [cupyx.empty_pinned(self.reader.chunk // 8, np.float32) for _ in range(AHEAD)]
 
-    def run(self) -> None:
-        out = os.open("cupy", os.O_WRONLY | os.O_CREAT)
-        writes: list[Future[None]] = []
-
-        def write(index: int, copied: cp.cuda.Event) -> None:
-            copied.synchronize()
-            binned = self.ring[index % AHEAD]
-            os.pwrite(out, binned, index * binned.nbytes)
-
-        for index, (raw, consumed) in enumerate(self.reader.chunks()):
+    def results(self) -> Iterator[Any]:
+        for raw, consumed in self.reader.chunks():
             x = (raw.view(cp.uint16).reshape(-1, 2048, 2048) - self.dark) * self.gain
             consumed.record()
             x = ndimage.median_filter(x, footprint=self.cross, mode="nearest")
             x = x[:, ::2] + x[:, 1::2]
-            x = x[..., ::2] + x[..., 1::2]
-            if index >= AHEAD:
-                writes[index - AHEAD].result()
-            x.ravel().get(out=self.ring[index % AHEAD], blocking=False)
-            copied = cp.cuda.Event(block=True)
-            copied.record()
-            writes.append(self.reader.threads.submit(write, index, copied))
-        for pending in writes:
-            pending.result()
-        os.close(out)
+            yield x[..., ::2] + x[..., 1::2]
+
+    def run(self) -> None:
+        self.reader.save(self.results(), "cupy")
 
 
 class Gaussian:

@@ -91,11 +91,11 @@ void require_same(const std::string& what, const std::string& difference) {
   if (!difference.empty()) throw std::runtime_error{what + " is wrong: " + difference};
 }
 
-void require_close(const std::string& what, ByteView actual, ByteView expected) {
+void require_close(const std::string& what, ByteView actual, ByteView expected, float share) {
   const auto wanted = values_of<float>(expected);
   float largest = 0;
   for (const float value : wanted) largest = std::max(largest, std::abs(value));
-  const auto close = [&](float a, float b) { return std::abs(a - b) <= 1e-5F * largest; };
+  const auto close = [&](float a, float b) { return std::abs(a - b) <= share * largest; };
   require_same(what, largest > 0 && std::ranges::equal(values_of<float>(actual), wanted, close)
                          ? ""
                          : "it differs from the baseline");

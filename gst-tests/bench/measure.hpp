@@ -44,8 +44,9 @@ using Trial = std::function<double()>;
 /// Throws unless `difference` is empty.
 void require_same(const std::string& what, const std::string& difference);
 
-/// Throws unless two arrays of floats agree to 1e-5 of the largest value.
-void require_close(const std::string& what, ByteView actual, ByteView expected);
+/// Throws unless two arrays of floats agree to `share` of the largest value.
+void require_close(const std::string& what, ByteView actual, ByteView expected,
+                   float share = 1e-5F);
 
 [[nodiscard]] std::string size_name(std::size_t bytes);
 

@@ -11,6 +11,7 @@ test_targets += executable('cudachunk-bench',
   'nvcodec.cpp',
   'python.cpp',
   'resident.cpp',
+  'signals.cpp',
   'start.cpp',
   'streaming.cpp',
   'throughput.cpp',
@@ -21,6 +22,16 @@ test_targets += executable('cudachunk-bench',
   dependencies: support,
 )
 test_targets += executable('cudachunk-bare-context', 'bare_context.cpp', dependencies: cudart)
-foreach name : ['cupy_images.py', 'cupy_reader.py', 'cupy_spectrum.py', 'torch_calibration.py', 'torch_streams.py', 'torch_video.py']
+foreach name : [
+  'cupy_filters.py',
+  'cupy_images.py',
+  'cupy_radio.py',
+  'cupy_reader.py',
+  'cupy_spectrum.py',
+  'torch_calibration.py',
+  'torch_mel.py',
+  'torch_streams.py',
+  'torch_video.py',
+]
   test_targets += fs.copyfile(name)
 endforeach

@@ -16,8 +16,10 @@ BlockPtr Resident::block_of(const std::vector<float>& values) {
   return block;
 }
 
-Resident::Resident(BlockPtr chunk, const std::string& chain, const std::string& fields)
+Resident::Resident(BlockPtr chunk, const std::string& chain, const std::string& fields,
+                   std::size_t bytes)
     : chunk_{std::move(chunk)},
+      bytes_{bytes},
       pipeline_{"identity name=first ! " + chain + " ! fakesink name=sink async=false"} {
   pipeline_.on_buffer("sink", [this](GstBuffer* buffer) { last_.reset(gst_buffer_ref(buffer)); });
   pipeline_.set_state(GST_STATE_PLAYING);
@@ -25,10 +27,10 @@ Resident::Resident(BlockPtr chunk, const std::string& chain, const std::string& 
 }
 
 double Resident::pass() {
-  return rate_of(kChunks * kChunk, [&] {
+  return rate_of(kChunks * bytes_, [&] {
     for (int i = 0; i < kChunks; ++i) {
       BufferPtr buffer{gst_buffer_new()};
-      gst_buffer_append_memory(buffer.get(), wrap_block(Space::kDevice, chunk_, kChunk).release());
+      gst_buffer_append_memory(buffer.get(), wrap_block(Space::kDevice, chunk_, bytes_).release());
       if (source_.push(std::move(buffer)) != GST_FLOW_OK)
         require_same("A chunk", pipeline_.outcome());
     }

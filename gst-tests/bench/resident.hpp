@@ -17,8 +17,9 @@ class Resident : Immovable {
   [[nodiscard]] static std::vector<float> values(std::size_t count = kChunk / sizeof(float));
   [[nodiscard]] static BlockPtr block_of(const std::vector<float>& values);
 
-  /// `fields` are those of the tensor's caps.
-  Resident(BlockPtr chunk, const std::string& chain, const std::string& fields);
+  /// `fields` are those of the tensor's caps. Only the chunk's first `bytes` are sent.
+  Resident(BlockPtr chunk, const std::string& chain, const std::string& fields,
+           std::size_t bytes = kChunk);
 
   /// GB/s of input by the host's clock, until the last chunk has ended.
   double pass();
@@ -27,6 +28,7 @@ class Resident : Immovable {
 
  private:
   BlockPtr chunk_;
+  std::size_t bytes_;
   BufferPtr last_;
   Pipeline pipeline_;
   Source source_{pipeline_["first"]};

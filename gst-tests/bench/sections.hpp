@@ -15,6 +15,8 @@ void bench_python(Yardstick& yardstick);
 void bench_small(Yardstick& yardstick);
 void bench_file(Yardstick& yardstick);
 void bench_jobs(Yardstick& yardstick);
+void bench_filters(Yardstick& yardstick);
+void bench_signals(Yardstick& yardstick);
 void bench_images(Yardstick& yardstick);
 void bench_axes(Yardstick& yardstick);
 void bench_libraries(Yardstick& yardstick);

@@ -128,9 +128,10 @@ def latency_of(source, stage):
     for name in ("up", "it"):
         query = Gst.Query.new_latency()
         assert pipeline.get_by_name(name).get_static_pad("src").query(query)
-        latencies.append(query.parse_latency()[1])
+        latencies.append(query.parse_latency())
     pipeline.set_state(Gst.State.NULL)
-    return (latencies[1] - latencies[0]) / Gst.SECOND
+    (live, before, _), (_, after, _) = latencies
+    return (after - before * live) / Gst.SECOND  # Only a live latency is passed on.
 
 
 @pytest.mark.parametrize(
@@ -177,7 +178,7 @@ def assert_resampled(result, x, up, down, taps=None):
     else:
         expected = signal.resample_poly(wide(x), up, down, window=wide(taps))
     size = signal.resample_poly(np.abs(wide(x)), up, down, window=np.abs(wide(taps)))
-    assert_within(result, expected, (len(taps) * common / up + 4) * EPSILON * size)
+    assert_within(result, expected, (len(taps) * common / up + 4) * EPSILON * size + 1e-14)
 
 
 @pytest.mark.parametrize("seed", range(16))

@@ -4,7 +4,8 @@ import gstcudachunk
 import numpy as np
 import pytest
 from gi.repository import Gst
-from pipelines import arrays, pictures, playing
+from pipelines import arrays, assert_within, noise, pictures, playing
+from shards import in_shards
 
 pytestmark = pytest.mark.usefixtures("gpu")
 
@@ -173,3 +174,32 @@ def test_managed_memory_goes_to_the_gpu_that_it_serves():
         result = through(gstcudachunk.to_sample(x))
     assert result.device == last
     assert cupy.from_dlpack(result).tolist() == [0, 2, 4, 6, 8, 10]
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_spectra_are_those_of_torch_and_torchaudio(through, seed):
+    torch = pytest.importorskip("torch")
+    transforms = pytest.importorskip("torchaudio.transforms")
+    rng = np.random.default_rng(seed)
+    size, hop = [(400, 160), (512, 128), (255, 100)][seed % 3]
+    scale, norm = ("slaney", "slaney") if seed < 3 else ("htk", None)
+    x = noise((rng.integers(600, 9000), rng.integers(1, 4)), seed=seed)
+    samples, window = torch.tensor(x.T).double(), torch.hann_window(size).double()
+
+    def assert_same(chain, expected):
+        result = through(chain, x, upload="rate=16000")
+        assert_within(result, expected.numpy(), 2e-5 * expected.abs().max().item())
+        assert in_shards(chain, x, [3], "rate=16000").tobytes() == result.tobytes()
+
+    forward = f"cudachunkfft size={size} hop={hop} window=hann center=true"
+    spectra = torch.stft(samples, size, hop, window=window, return_complex=True)
+    assert_same(forward, spectra.permute(2, 0, 1))
+    assert_same(
+        f"{forward} ! cudachunkmap expr=x*ch ! {forward} inverse=true overlap=true",
+        torch.istft(spectra * torch.arange(size // 2 + 1)[:, None], size, hop, window=window).T,
+    )
+    mel = transforms.MelSpectrogram(16000, size, hop_length=hop, n_mels=40, norm=norm, mel_scale=scale)
+    assert_same(
+        f"{forward} ! cudachunkmap expr=norm(x) ! cudachunkmel bands=40 scale={scale} normalize={bool(norm)}",
+        mel.double()(samples).permute(2, 0, 1),
+    )

@@ -95,13 +95,13 @@ def test_a_state_that_lasts_is_refused_in_shards_but_not_in_a_slice(pole):
 
 
 def test_poles_too_close_for_float64_get_a_warning():
-    b, a = signal.butter(8, 0.01)
+    b, a = signal.butter(8, 0.02)
     np.save("b", b)
     np.save("a", a)
     np.save("in", noise(50000))
     with warns("Give the filter as sos"):
         result = read("in.npy", chain="cudachunkiir b=b.npy a=a.npy")
-    assert np.abs(result - signal.lfilter(b, a, wide(noise(50000)))).max() < 1e-3
+    assert np.abs(result - signal.lfilter(b, a, wide(noise(50000)))).max() < 1e-5
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""FIR, FFT, reduce and matmul against NumPy and SciPy, within docs/signals.md's bounds."""
+"""FIR, FFT, reduce and matmul against NumPy and SciPy, within the manual's bounds."""
 
 import itertools
 

@@ -46,7 +46,7 @@ void check_variable(const Node& node, const Scope& scope) {
       node.column, find_function(node.text, 0) != nullptr
                        ? node.text + " is a function, and needs its arguments in ( )"
                        : "'" + node.text + "' is not an input, a param or an array. Known are " +
-                             known + "rate, i, ch and pi"};
+                             known + "i, ch and pi, and the stream's rate"};
 }
 
 void check_neighbour(const Node& node, const Scope& scope) {

@@ -80,6 +80,15 @@ CapsPtr to_system_caps(const GstCaps* device) {
   return caps;
 }
 
+CapsPtr device_tensor_caps() {
+  return to_device_caps(CapsPtr{gst_caps_new_empty_simple(kTensorMedia)}.get());
+}
+
+CapsPtr across_conversion(GstPadDirection direction, const GstCaps* caps, CapsPtr in, CapsPtr out) {
+  if (direction == GST_PAD_SRC) std::swap(in, out);
+  return gst_caps_can_intersect(caps, in.get()) ? std::move(out) : CapsPtr{gst_caps_new_empty()};
+}
+
 CapsPtr follow_routes(std::initializer_list<Route> routes, GstPadDirection direction,
                       const GstCaps* caps) {
   constexpr const char* kTarget = "texture-target";

@@ -61,6 +61,14 @@ using VideoFilter = std::function<bool(const GstVideoFormatInfo&)>;
 /// The other way round. Untyped bytes are the second choice for a tensor.
 [[nodiscard]] CapsPtr to_system_caps(const GstCaps* device);
 
+/// Any `tensor/strided` in our memory.
+[[nodiscard]] CapsPtr device_tensor_caps();
+
+/// For a stage that makes some of `out` of any of `in`: all that the other pad can have, when the
+/// pad of `direction` has `caps`.
+[[nodiscard]] CapsPtr across_conversion(GstPadDirection direction, const GstCaps* caps, CapsPtr in,
+                                        CapsPtr out);
+
 /// A pairing of memories that a stage offers for video.
 struct Route {
   const char* in;

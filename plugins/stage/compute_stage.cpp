@@ -243,7 +243,8 @@ bool ComputeStage::stream_event(EventPtr event) {
   if (GST_EVENT_TYPE(event.get()) == GST_EVENT_GAP) {
     drain();
     const Cadence& cadence = plan_.cadence;
-    const std::uint64_t begun = kernels::parts_of(run_.taken, cadence.in) * cadence.out;
+    const std::uint64_t begun = std::max(kernels::parts_of(run_.taken, cadence.in) * cadence.out,
+                                         cadence.tail > 0 ? cadence.outputs_of_run(run_.taken) : 0);
     if (begun > run_.given) {
       run_.gaps.add(std::move(event), begun);
       return true;

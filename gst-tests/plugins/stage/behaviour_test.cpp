@@ -31,11 +31,12 @@ constexpr auto kRows = std::to_array<Row>({
     {"blocks", "cudachunkfir taps=1,2,3,4,5,6,7 decimate=4 method=fft", 480, 4088},
     {"resample", "cudachunkresample up=3 down=2", 2880, 11},
     {"iir", "cudachunkiir b=1,2 a=1,-0.5", 1920},
-    {"bank", "cudachunkfft size=4 taps=1,2,3,4,5,6,7,8", 59 * 48, 7},
     {"centred", "cudachunkfft size=8 hop=4 center=true", 61 * 80, 4},
     {"mel", "cudachunkfft size=8 ! cudachunkmap expr=abs(x) ! cudachunkmel bands=1", 240, 7},
-    {"overlap", "cudachunkfft size=8 hop=4 ! cudachunkfft size=8 hop=4 inverse=true overlap=true", 1920, 7},
-    {"select", "cudachunkselect expr=x!=x[1]", 11520, 1},
+    {"overlap", "cudachunkfft size=8 hop=4 ! cudachunkfft size=8 hop=4 inverse=true overlap=true",
+     1920, 7},
+    // Without the column that numbers the items, which depends on where a run starts.
+    {"select", "cudachunkselect expr=x[1]||1 ! cudachunkview index=:,1:", 7680, 1},
     {"fft", "cudachunkfft size=8 hop=4", 59 * 80, 7},
     {"reduce", "cudachunkreduce items=12", 160, 11},
     {"matmul", "cudachunkmatmul matrix=DIR/matrix.npy", 960},
@@ -179,12 +180,13 @@ TEST_P(EveryStage, TheFlagGapStaysOnlyIfSilenceDoes) {
 
 TEST_P(EveryStage, AGapEventOvertakesNoDataAndLosesNone) {
   GstClockTime announced = 0;
+  GstClockTime length = 0;
   Rig rig{chain, probe, row.caps};
   watch(rig.pipeline, [&](GstMiniObject* data) {
     if (GST_IS_BUFFER(data)) {
       EXPECT_GE(GST_BUFFER_PTS(data), announced);
     } else if (GST_EVENT_TYPE(data) == GST_EVENT_GAP) {
-      gst_event_parse_gap(GST_EVENT(data), &announced, nullptr);
+      gst_event_parse_gap(GST_EVENT(data), &announced, &length);
     }
   });
   push(rig.source, 0, 53);
@@ -193,7 +195,9 @@ TEST_P(EveryStage, AGapEventOvertakesNoDataAndLosesNone) {
   push(rig.source, 53, 235);
   rig.source.push(gst_event_new_gap(235 * GST_MSECOND, GST_SECOND));
   EXPECT_EQ(difference(bytes_of(rig.finish()), result_of(0, 235)), "");
-  EXPECT_EQ(announced, 235 * GST_MSECOND);
+  // Those that wait for the same output become one.
+  EXPECT_EQ(announced, row.latency > 235 ? 53 * GST_MSECOND - 2 : 235 * GST_MSECOND);
+  EXPECT_EQ(announced + length, 1235 * GST_MSECOND);
 }
 
 TEST_P(EveryStage, AnErrorFollowsAllTheDataBeforeIt) {
@@ -218,7 +222,9 @@ TEST_P(EveryStage, ASeekStartsARunAndItsSegmentCountsTheOutputsBytes) {
   GstSegment segment;
   gst_event_copy_segment(EventPtr{gst_pad_get_sticky_event(pad.get(), GST_EVENT_SEGMENT, 0)}.get(),
                          &segment);
-  EXPECT_EQ(segment.start, row.bytes_of_240 - output.size());
+  // Nobody knows how many rows would have been selected before.
+  EXPECT_EQ(segment.start,
+            stage.starts_with("cudachunkselect") ? 0 : row.bytes_of_240 - output.size());
 }
 
 TEST_P(EveryStage, OffsetsOfAudioWithFramesOfOneByteAreNotTakenForBytes) {

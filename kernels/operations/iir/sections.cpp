@@ -13,7 +13,7 @@ namespace {
 constexpr int kMostSquarings = 32;
 constexpr double kMostGrowth = 1e14;
 // Rounding in the state grows as much. From here on, float32 results show it.
-constexpr double kHarmfulGrowth = 1e9;
+constexpr double kHarmfulGrowth = 1e8;
 constexpr double kRounding = 0x1p-53;
 
 std::vector<std::complex<double>> numbers_of(const npy::Array& array) {
@@ -135,8 +135,8 @@ void Sections::follow_decay(Cascade section, const std::string& name) {
     if (!(size <= kMostGrowth)) {
       throw UserError{name +
                       " has a pole outside the unit circle, so the output would grow without end." +
-                      (order_ > 2 ? " Rounding puts one there, or as good as, where many lie close "
-                                    "together; sos does not suffer from that."
+                      (order_ > 2 ? " Or its poles lie too close together for float64 to keep them "
+                                    "inside: then give the filter as sos."
                                   : "")};
     }
     growth = std::max(growth, size);

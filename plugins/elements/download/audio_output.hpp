@@ -5,10 +5,12 @@
 
 namespace cudachunk {
 
-/// The audio in system memory that such tensors on the device can become, or the other way round.
+/// Any audio for any tensors, or the other way round. So all get as far as the next, which can say
+/// why they are no audio.
 [[nodiscard]] CapsPtr across_audio_output(GstPadDirection direction, GstCaps* caps);
 
-/// Why the tensors cannot be audio, and what would help; empty if they can.
-[[nodiscard]] std::string objection_to_audio(const TensorFormat& tensor);
+/// The caps of the tensors as audio.
+/// @throws FormatError if they have none, or downstream does not take those.
+[[nodiscard]] CapsPtr audio_output_caps(GstPad* src_pad, const TensorFormat& tensor);
 
 }  // namespace cudachunk

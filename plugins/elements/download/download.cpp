@@ -26,18 +26,9 @@ struct DownloadSettings {
   bool qos = false;
 };
 
-// What rawaudioparse and rawvideoparse call bytes without a type.
+// What rawaudioparse and rawvideoparse call bytes without a type. A tensor can leave as those.
 CapsPtr parser_caps() {
   return CapsPtr{gst_caps_from_string("audio/x-unaligned-raw; video/x-unaligned-raw")};
-}
-
-// A tensor can leave as those.
-CapsPtr across_parser(GstPadDirection direction, GstCaps* caps) {
-  CapsPtr parser = parser_caps();
-  CapsPtr tensors = to_device_caps(CapsPtr{gst_caps_new_empty_simple(kTensorMedia)}.get());
-  if (direction == GST_PAD_SRC) std::swap(parser, tensors);
-  return gst_caps_can_intersect(caps, tensors.get()) ? std::move(parser)
-                                                     : CapsPtr{gst_caps_new_empty()};
 }
 
 // Any caps would make such a parser ignore its properties.
@@ -97,8 +88,8 @@ class Download final : public DeviceStage, public Configurable<DownloadSettings>
                                    {kCudaFeature, kGlFeature},
                                    {kSystemFeature, kGlFeature}},
                                   direction, caps),
-                    across_parser(direction, caps), VideoOutput::across(direction, caps),
-                    across_audio_output(direction, caps));
+                    across_conversion(direction, caps, device_tensor_caps(), parser_caps()),
+                    VideoOutput::across(direction, caps), across_audio_output(direction, caps));
   }
 
   CapsPtr set_caps(GstCaps* caps) override {
@@ -109,8 +100,9 @@ class Download final : public DeviceStage, public Configurable<DownloadSettings>
     const auto earlier = std::exchange(video_, std::nullopt);
     const auto* tensor = std::get_if<TensorFormat>(&input().format());
     if (tensor == nullptr) return output;
+    if (mentions(output.get(), kAudioMedia)) return audio_output_caps(src_pad(), *tensor);
     if (!mentions(output.get(), kVideoMedia)) {
-      check_not_for_media(*tensor, output.get());
+      check_not_for_video(output.get());
       return output;
     }
     video_.emplace(src_pad(), *tensor, output.get());
@@ -118,19 +110,11 @@ class Download final : public DeviceStage, public Configurable<DownloadSettings>
     return video_->caps();
   }
 
-  void check_not_for_media(const TensorFormat& tensor, GstCaps* output) const {
+  void check_not_for_video(GstCaps* output) const {
     const CapsPtr taken{gst_pad_peer_query_caps(src_pad(), nullptr)};
-    if (gst_caps_can_intersect(output, taken.get())) return;
-    const std::string refusal = ", and takes none that a " + unit_name(tensor) + " can become. ";
-    if (mentions(taken.get(), kVideoMedia))
-      throw FormatError{"Downstream wants video" + refusal + kTensorRemedy};
-    if (!mentions(taken.get(), kAudioMedia)) return;
-    const std::string objection = objection_to_audio(tensor);
-    throw FormatError{"Downstream wants audio" + refusal +
-                      (objection.empty()
-                           ? "Its rate is " + to_text(tensor.rate) +
-                                 ". Put audioconvert and audioresample after cudadownload."
-                           : objection)};
+    if (!mentions(taken.get(), kVideoMedia) || gst_caps_can_intersect(output, taken.get())) return;
+    throw FormatError{"Downstream wants video, and takes none that a " +
+                      unit_name(input().format()) + " can become. " + kTensorRemedy};
   }
 
   // Shards are planned up to here. What follows gets its share, and nothing to plan with.

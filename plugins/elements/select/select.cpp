@@ -16,14 +16,9 @@ struct SelectSettings : MapSettings {
   }
 
   static CapsPtr sink_caps() { return ArrayCaps::sink_caps(); }
-  static CapsPtr src_caps() {
-    return to_device_caps(CapsPtr{gst_caps_new_empty_simple(kTensorMedia)}.get());
-  }
+  static CapsPtr src_caps() { return device_tensor_caps(); }
   [[nodiscard]] static CapsPtr transform_caps(GstPadDirection direction, GstCaps* caps) {
-    CapsPtr from = sink_caps();
-    CapsPtr to = src_caps();
-    if (direction == GST_PAD_SRC) std::swap(from, to);
-    return gst_caps_can_intersect(caps, from.get()) ? std::move(to) : CapsPtr{gst_caps_new_empty()};
+    return across_conversion(direction, caps, sink_caps(), src_caps());
   }
 
   static std::unique_ptr<kernels::Operation> make_operation(const Configurable<Self>& element) {

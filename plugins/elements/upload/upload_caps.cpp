@@ -59,9 +59,7 @@ CapsPtr across_reshaping(GstPadDirection direction, GstCaps* caps, const UploadS
     for (const char* media : {kTensorMedia, kNnstreamerMedia})
       gst_caps_append(from.get(), gst_caps_new_empty_simple(media));
   }
-  CapsPtr to = to_device_caps(CapsPtr{gst_caps_new_empty_simple(kTensorMedia)}.get());
-  if (direction == GST_PAD_SRC) std::swap(from, to);
-  return gst_caps_can_intersect(caps, from.get()) ? std::move(to) : CapsPtr{gst_caps_new_empty()};
+  return across_conversion(direction, caps, std::move(from), device_tensor_caps());
 }
 
 }  // namespace
