@@ -25,7 +25,9 @@ n = np.arange(512 * 1024)
 band = np.exp(-2j * np.pi * 5 / 1024 * n) + np.exp(2j * np.pi * (0.1 * n + 0.15 * n**2 / len(n)))
 (band + noise(len(n), 0.1)).astype(np.complex64).tofile("band.sigmf-data")
 fields = {"core:datatype": "cf32_le", "core:sample_rate": 10.24e6, "core:version": "1.2.0"}
-Path("band.sigmf-meta").write_text(json.dumps({"global": fields, "captures": [], "annotations": []}))
+Path("band.sigmf-meta").write_text(
+    json.dumps({"global": fields, "captures": [], "annotations": []})
+)
 np.save("prototype.npy", firwin(8 * 1024, 1 / 1024))
 
 # Two seconds of a rising tone stand in for speech.

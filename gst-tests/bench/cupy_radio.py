@@ -23,7 +23,7 @@ SIZE, HOP = 1024, 512
 
 
 class Decimator:
-    """resample_poly across chunks. upfirdn is what that calls, and needs no filter designed anew."""
+    """resample_poly across chunks: the upfirdn that it calls, with a filter designed once."""
 
     def __init__(self, down: int, kind: Any) -> None:
         self.down = down

@@ -89,7 +89,7 @@ struct Job {
   float tolerance = 1e-5F;
 };
 
-// The script leaves its result in the file "baseline", and ours must end with the same.
+// The script leaves its result in the file "baseline".
 void bench_job(Yardstick& yardstick, const Scratch& files, const Job& job) {
   const std::string line =
       "cudachunkfilesrc location=" + job.source + " ! " + job.chain + " ! cudachunkdownload ! ";
@@ -108,10 +108,7 @@ void bench_job(Yardstick& yardstick, const Scratch& files, const Job& job) {
   double theirs = 0;
   double unsaved = 0;
   if (figures_from(job.script.front().c_str(), arguments) >> theirs >> unsaved) {
-    const Bytes expected = files.read("baseline");
-    const Bytes actual = files.read("out");
-    require_close(job.name, ByteView{actual}.last(std::min(actual.size(), expected.size())),
-                  expected, job.tolerance);
+    require_close(job.name, files.read("out"), files.read("baseline"), job.tolerance);
     print_row("", rates[0], job.baseline, theirs, Target{2});
     print_row("  both without saving", rates[1], job.baseline, unsaved);
   } else {
@@ -139,7 +136,8 @@ void bench_signals(Yardstick& yardstick) {
        .source = files.write("in", station_file()) + " ! cudachunkupload type=cuint8 rate=2.4e6",
        .chain = "cudachunkresample rate=240000 ! cudachunkmap expr=\"arg(x * conj(x[-1])) / pi\" ! "
                 "cudachunkiir b=0.054 a=1,-0.946 ! cudachunkresample rate=48000",
-       .sink = "audioconvert ! wavenc ! filesink",
+       // wavenc only adds a header, and cannot seek back for another pass.
+       .sink = "audioconvert ! filesink",
        .script = {"cupy_radio.py", "receiver"},
        .baseline = "cupyx.scipy.signal",
        .of_reading = Target{0.7},

@@ -1,5 +1,7 @@
 """cudachunkfir's methods and cudachunkresample against SciPy, within docs/filters.md's bounds."""
 
+import os
+
 import numpy as np
 import pytest
 from gi.repository import Gst
@@ -10,10 +12,12 @@ from pipelines import (
     assert_within,
     audio,
     launch,
+    needs,
     noise,
     playing,
     read,
     refusal,
+    warns,
     wide,
 )
 from scipy import signal
@@ -167,6 +171,35 @@ def test_a_long_filter_after_a_tee_does_not_stall_the_preroll(sink):
     )
     assert launch(line) is None
     assert np.fromfile("out", "f4").shape == (3000,)
+
+
+def test_a_long_filter_does_not_stall_a_mix_with_its_own_input():
+    needs("audiomixer")
+    line = (
+        f"audiotestsrc num-buffers=50 samplesperbuffer=100 ! {audio('F32LE', 200)} ! tee name=t "
+        "t. ! queue ! cudaupload ! cudachunkfir lowpass=9 length=3000 ! cudadownload ! mix. "
+        "t. ! queue ! audiomixer name=mix ! filesink location=out"
+    )
+    assert launch(line) is None
+    assert np.fromfile("out", "f4").shape == (5000,)
+
+
+def test_a_pipe_gets_each_result_of_a_long_filter_at_once():
+    reading, writing = os.pipe()
+    os.write(writing, bytes(400))
+    line = f"fdsrc fd={reading} ! cudaupload rate=99 ! cudachunkfir lowpass=9 length=3000"
+    pipeline = Gst.parse_launch(f"{line} ! cudadownload ! fakesink")
+    pipeline.set_state(Gst.State.PAUSED)
+    prerolled = pipeline.get_state(PATIENCE * Gst.SECOND)[0]
+    pipeline.set_state(Gst.State.NULL)
+    os.close(reading)
+    os.close(writing)
+    assert prerolled == Gst.StateChangeReturn.SUCCESS
+
+
+def test_integer_audio_that_leaves_fir_unscaled_gets_a_warning(through):
+    with warns("decimate=7 does not divide the rate"):
+        assert through("cudachunkfir taps=1 decimate=7", np.int16([300]), audio()) == 300
 
 
 def assert_resampled(result, x, up, down, taps=None):

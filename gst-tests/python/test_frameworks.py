@@ -198,8 +198,13 @@ def test_spectra_are_those_of_torch_and_torchaudio(through, seed):
         f"{forward} ! cudachunkmap expr=x*ch ! {forward} inverse=true overlap=true",
         torch.istft(spectra * torch.arange(size // 2 + 1)[:, None], size, hop, window=window).T,
     )
-    mel = transforms.MelSpectrogram(16000, size, hop_length=hop, n_mels=40, norm=norm, mel_scale=scale)
+    if size % 2:
+        return  # Unlike librosa, torchaudio puts the last bin at half the rate even then.
+    mel = transforms.MelSpectrogram(
+        16000, size, hop_length=hop, n_mels=40, norm=norm, mel_scale=scale
+    )
     assert_same(
-        f"{forward} ! cudachunkmap expr=norm(x) ! cudachunkmel bands=40 scale={scale} normalize={bool(norm)}",
+        f"{forward} ! cudachunkmap expr=norm(x) ! "
+        f"cudachunkmel bands=40 scale={scale} normalize={bool(norm)}",
         mel.double()(samples).permute(2, 0, 1),
     )

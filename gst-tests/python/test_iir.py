@@ -2,7 +2,18 @@
 
 import numpy as np
 import pytest
-from pipelines import EPSILON, NO_WARNINGS, assert_within, audio, launch, noise, read, refusal, warns, wide
+from pipelines import (
+    EPSILON,
+    NO_WARNINGS,
+    assert_within,
+    audio,
+    launch,
+    noise,
+    read,
+    refusal,
+    warns,
+    wide,
+)
 from scipy import signal
 from shards import parts_of, sink, source
 
@@ -94,14 +105,17 @@ def test_a_state_that_lasts_is_refused_in_shards_but_not_in_a_slice(pole):
     assert_filtered(result, signal.lfilter([1], [1, -pole], wide(noise(9000)))[8000:])
 
 
-def test_poles_too_close_for_float64_get_a_warning():
-    b, a = signal.butter(8, 0.02)
+@pytest.mark.parametrize("design", [(8, 0.02), (8, 0.01), (5, 20 / 24000, "high")])
+def test_poles_too_close_for_float64_get_a_warning_and_lose_no_more_than_in_lfilter(design):
+    b, a = signal.butter(*design)
     np.save("b", b)
     np.save("a", a)
     np.save("in", noise(50000))
     with warns("Give the filter as sos"):
         result = read("in.npy", chain="cudachunkiir b=b.npy a=a.npy")
-    assert np.abs(result - signal.lfilter(b, a, wide(noise(50000)))).max() < 1e-5
+    exact = signal.lfilter(*(x.astype(np.longdouble) for x in (b, a, noise(50000))))
+    loss = np.abs(signal.lfilter(b, a, wide(noise(50000))) - exact).max()
+    assert np.abs(result - exact).max() < 4 * loss
 
 
 @pytest.mark.parametrize(

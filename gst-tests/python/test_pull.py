@@ -170,3 +170,14 @@ for attempt in (lambda: None, lambda: gstcudachunk.pull(line), lambda: next(held
 print(len(next(held)))
 """)
     assert output.split() == ["0", "True", "0", "True", "0", "8"]
+
+
+def test_an_error_is_raised_though_another_module_loaded_the_cpp_library_first(program):
+    source = """if True:
+        import scipy.signal, gstcudachunk
+        try:
+            next(iter(gstcudachunk.pull("fakesrc ! cudaupload ! cudachunkmap expr=x+")))
+        except gstcudachunk.PipelineError as error:
+            print(error)
+    """
+    assert "of expr" in program(source)

@@ -7,7 +7,19 @@ from pathlib import Path
 import numpy as np
 import pytest
 from gi.repository import Gst
-from pipelines import NO_WARNINGS, PATIENCE, audio, launch, noise, read, refusal
+from pipelines import (
+    NO_WARNINGS,
+    PATIENCE,
+    audio,
+    launch,
+    needs,
+    noise,
+    pictures,
+    read,
+    refusal,
+    saved,
+    warns,
+)
 
 pytestmark = [pytest.mark.usefixtures("backend", "in_folder"), NO_WARNINGS]
 
@@ -46,7 +58,12 @@ def assert_timed(samples, rate, item_bytes, first=0):
         ("cudachunkfir taps=1,2 decimate=7 method=fft", 1000.5 / 7, 4, 1286),
         ("cudachunkresample up=3 down=2 ! cudachunkiir a=1,0.5", 1500.75, 4, 13500),
         ("cudachunkfft size=8 hop=5 center=true", 200.1, 40, 1801),
-        ("cudachunkfft size=8 hop=4 ! cudachunkfft size=8 hop=4 inverse=true overlap=true", 1000.5, 4, 9000),
+        (
+            "cudachunkfft size=8 hop=4 ! cudachunkfft size=8 hop=4 inverse=true overlap=true",
+            1000.5,
+            4,
+            9000,
+        ),
         ("cudachunkview index=4000:", 1000.5, 4, 9000),
     ],
 )
@@ -77,7 +94,9 @@ def test_sigmf_has_a_rate_that_the_property_must_not_contradict():
     line = "cudachunkfilesrc location=in.sigmf-meta ! cudaupload chunk-size=800"
     assert assert_timed(samples_of(line), 2.4e6, 8) == 900
     assert launch(f"{line} rate=2400000 ! fakesink") is None
-    assert "rate=2000 contradicts the input, whose rate is 2400000" in launch(f"{line} rate=2000 ! fakesink")
+    assert "rate=2000 contradicts the input, whose rate is 2400000" in launch(
+        f"{line} rate=2000 ! fakesink"
+    )
 
 
 def test_the_rate_counts_items():
@@ -86,7 +105,9 @@ def test_the_rate_counts_items():
     assert assert_timed(samples_of(line), 25, 48) == 50
 
 
-@pytest.mark.parametrize(("unit", "place"), [(Gst.Format.TIME, 3 * Gst.SECOND), (Gst.Format.BYTES, 1200)])
+@pytest.mark.parametrize(
+    ("unit", "place"), [(Gst.Format.TIME, 3 * Gst.SECOND), (Gst.Format.BYTES, 1200)]
+)
 def test_a_file_with_a_rate_has_a_duration_and_seeks(unit, place):
     noise(1000).tofile("in")
     pipeline = Gst.parse_launch(
@@ -105,6 +126,46 @@ def test_a_file_with_a_rate_has_a_duration_and_seeks(unit, place):
     pipeline.set_state(Gst.State.NULL)
     assert assert_timed(samples, 100, 4, 300) == 1000
     assert np.frombuffer(samples[0].get_buffer().extract_dup(0, 4), "f4") == 300
+
+
+@pytest.mark.parametrize(("shard", "first"), [("0/1", 0), ("1/2", 350)])
+def test_items_keep_their_numbers_after_a_seek_behind_a_slice(shard, first):
+    noise(1000).tofile("in")
+    pipeline = Gst.parse_launch(
+        f"cudachunkfilesrc location=in shard={shard} ! cudaupload rate=3e9 ! "
+        "cudachunkview index=300: ! cudachunkmap expr=i ! cudadownload ! appsink name=sink"
+    )
+    pipeline.set_state(Gst.State.PAUSED)
+    pipeline.get_state(PATIENCE * Gst.SECOND)
+    assert pipeline.seek_simple(Gst.Format.BYTES, Gst.SeekFlags.FLUSH, 4 * 11)
+    pipeline.set_state(Gst.State.PLAYING)
+    (sample,) = rest_of(pipeline.get_by_name("sink"))
+    pipeline.set_state(Gst.State.NULL)
+    result = np.frombuffer(sample.get_buffer().extract_dup(0, 9999), "f4")
+    assert np.array_equal(result, np.arange(first + 11, 700))
+
+
+def test_a_parser_counts_by_its_own_rate():
+    needs("audiorate")
+    noise(8000).tofile("in")
+    line = (
+        "cudachunkfilesrc location=in ! cudaupload rate=1000 chunk-size=8000 ! cudadownload ! "
+        "rawaudioparse pcm-format=f32le num-channels=1 sample-rate=8000 ! audiorate"
+    )
+    assert launch(f"{line} ! filesink location=out") is None
+    assert Path("out").read_bytes() == Path("in").read_bytes()
+
+
+def test_video_keeps_its_rate_as_a_tensor():
+    chain = "cudachunkmap expr=x type=float32 ! cudachunkresample rate=50"
+    assert saved(f"{pictures(4, 'GRAY8')} ! cudaupload ! {chain}").shape == (8, 21, 37)
+
+
+def test_zipping_different_rates_gets_a_warning():
+    np.save("in", noise(9))
+    other = "cudachunkfilesrc location=in.npy ! cudaupload rate=2 ! z.sink_1"
+    with warns("their rates are 1 and 2"):
+        read("in.npy", "rate=1", f"z.sink_0 {other} cudachunkzip name=z expr=a+b")
 
 
 @pytest.mark.parametrize(
@@ -130,8 +191,9 @@ def test_tensors_leave_as_audio(shape, kind):
     line = "cudachunkfilesrc location=in.npy ! cudaupload rate=8000 ! cudadownload"
     assert launch(f"{line} ! audioconvert ! audio/x-raw ! filesink location=raw") is None
     assert Path("raw").read_bytes() == x.tobytes()
+    assert launch(f"{line} ! audioconvert ! audio/x-raw,channels=1 ! fakesink") is None
     if x[0].size > 2:
-        return
+        return  # The module wave cannot read the header for so many.
     assert launch(f"{line} ! wavenc ! filesink location=out.wav") is None
     with wave.open("out.wav") as file:
         assert (file.getframerate(), file.getnchannels()) == (8000, x[0].size)
@@ -160,7 +222,9 @@ def test_audio_keeps_its_rate_as_a_tensor():
 )
 def test_what_cannot_be_audio_says_why(upload, text):
     noise(8).tofile("in")
-    assert text in launch(f"filesrc location=in ! cudaupload {upload} ! cudadownload ! audioconvert ! fakesink")
+    assert text in launch(
+        f"filesrc location=in ! cudaupload {upload} ! cudadownload ! audioconvert ! fakesink"
+    )
 
 
 @pytest.mark.parametrize(

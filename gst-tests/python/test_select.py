@@ -2,7 +2,17 @@
 
 import numpy as np
 import pytest
-from pipelines import NO_WARNINGS, audio, joined, launch, noise, pictures, random_shape, refusal, saved
+from pipelines import (
+    NO_WARNINGS,
+    audio,
+    joined,
+    launch,
+    noise,
+    pictures,
+    random_shape,
+    refusal,
+    saved,
+)
 from shards import in_shards
 
 pytestmark = [pytest.mark.usefixtures("backend", "in_folder"), NO_WARNINGS]
@@ -32,7 +42,9 @@ def test_peaks(through, seed):
 
 def test_complex_values_have_two_parts(through):
     x = noise((300, 2), "c8")
-    assert_same(through("cudachunkselect expr=norm(x)>k params=k=3", x), rows_of(x, abs(x) ** 2 > 3))
+    assert_same(
+        through("cudachunkselect expr=norm(x)>k params=k=3", x), rows_of(x, abs(x) ** 2 > 3)
+    )
 
 
 def test_any_value_but_0_holds(through):
@@ -57,12 +69,16 @@ def test_no_detection_gives_an_empty_table():
 def test_video_has_the_axes_of_its_frames(before):
     source = f"{pictures(5, 'RGBA')} ! cudaupload ! {before}"
     frames = saved(source)
-    assert_same(joined(f"{source} ! cudachunkselect expr=x<9 ! cudadownload"), rows_of(frames, frames < 9))
+    assert_same(
+        joined(f"{source} ! cudachunkselect expr=x<9 ! cudadownload"), rows_of(frames, frames < 9)
+    )
 
 
 def test_a_live_pipeline_plays_without_any_detection():
-    line = f"audiotestsrc is-live=true num-buffers=3 ! {audio()} ! cudaupload ! cudachunkselect expr=x>1e9"
-    assert launch(f"{line} ! cudadownload ! fakesink sync=true") is None
+    source = f"audiotestsrc is-live=true num-buffers=3 ! {audio()} ! cudaupload"
+    assert (
+        launch(f"{source} ! cudachunkselect expr=x>1e9 ! cudadownload ! fakesink sync=true") is None
+    )
 
 
 @pytest.mark.parametrize(

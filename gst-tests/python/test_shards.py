@@ -6,7 +6,7 @@ import subprocess
 import numpy as np
 import pytest
 from gi.repository import Gst
-from pipelines import NO_WARNINGS, PATIENCE, joined, launch, noise, warns
+from pipelines import NO_WARNINGS, PATIENCE, joined, noise, warns
 from scipy import ndimage
 from shards import assert_exact, parts_of, sink, source
 

@@ -23,7 +23,9 @@ def test_the_example_lines_give_what_scipy_does(monkeypatch):
     x = np.angle(x * np.pad(x, (1, 0))[:-1].conj()) / np.pi
     rate, station = wavfile.read("station.wav")
     assert rate == 48000
-    assert_within(station, signal.resample_poly(signal.lfilter([0.054], [1, -0.946], x), 1, 5), 1e-6)
+    assert_within(
+        station, signal.resample_poly(signal.lfilter([0.054], [1, -0.946], x), 1, 5), 1e-6
+    )
 
     band = np.fromfile("band.sigmf-data", "c8")
     channels = np.load("channels.npy")
@@ -43,5 +45,7 @@ def test_the_example_lines_give_what_scipy_does(monkeypatch):
 
     assert [path.name for path in Path().glob("waterfall*")] == ["waterfall-0.png"]
     (picture,) = saved("filesrc location=waterfall-0.png ! pngdec ! cudaupload")
-    spectra = np.fft.fftshift(np.fft.fft(band.reshape(-1, 1024) * signal.get_window("hann", 1024)), -1)
+    spectra = np.fft.fftshift(
+        np.fft.fft(band.reshape(-1, 1024) * signal.get_window("hann", 1024)), -1
+    )
     assert np.abs(picture - np.clip(80 * np.log10(np.abs(spectra)), 0, 255)).max() < 0.51

@@ -40,7 +40,9 @@ def test_taps_make_a_filter_bank(through, seed):
     rng = np.random.default_rng(seed)
     size = rng.choice([2, 8, 15, 64])
     hop = rng.choice([1, 5, size // 2, size, 3 * size + 1])
-    taps = noise(rng.choice([3, size, 4 * size, 5 * size + 3]), rng.choice(["f4", "f4", "c8"]), seed)
+    taps = noise(
+        rng.choice([3, size, 4 * size, 5 * size + 3]), rng.choice(["f4", "f4", "c8"]), seed
+    )
     x = noise((900, *[(), (2,), (size,)][seed % 3]), rng.choice(["f4", "c8", "i2"]))
     np.save("taps", taps)
     chain = f"cudachunkfft size={size} hop={hop} taps=taps.npy center={seed > 7}"
@@ -99,7 +101,8 @@ def istft(spectra, size, hop, window, center):
 )
 def test_overlap_is_istft(through, size, hop, window, shape, center):
     spectra = noise(shape, "c8")
-    chain = f"cudachunkfft size={size} hop={hop} window={window} inverse=true overlap=true center={center}"
+    chain = f"cudachunkfft size={size} hop={hop} window={window} center={center}"
+    chain += " inverse=true overlap=true"
     result = through(chain, spectra, items=[1])
     assert_close(result, istft(wide(spectra), size, hop, window, center))
     assert in_shards(chain, spectra, [2, 7]).tobytes() == result.tobytes()
@@ -115,7 +118,9 @@ def test_overlap_undoes_the_forward_transform(through, kind, shift):
 def mel_bank(rate, size, bands=80, fmin=0, fmax=0, scale="slaney", normalize=True):
     """Finds the peaks by interpolation in a table of the scale, and so needs no inverse."""
     hertz = np.linspace(fmin, fmax or rate / 2, 400001)
-    slaney = np.minimum(hertz, 1000) * 3 / 200 + np.log(np.maximum(hertz / 1000, 1)) * 27 / np.log(6.4)
+    slaney = np.minimum(hertz, 1000) * 3 / 200 + np.log(np.maximum(hertz / 1000, 1)) * 27 / np.log(
+        6.4
+    )
     mels = np.log(700 + hertz) if scale == "htk" else slaney
     peaks = np.interp(np.linspace(mels[0], mels[-1], bands + 2), mels, hertz)
     bins = np.fft.rfftfreq(size, 1 / rate)
@@ -129,7 +134,11 @@ POWER = "cudachunkfft size=400 hop=160 window=hann center=true ! cudachunkmap ex
 @NO_WARNINGS
 @pytest.mark.parametrize(
     "settings",
-    [{}, {"bands": 40, "scale": "htk", "normalize": False}, {"bands": 1, "fmin": 300, "fmax": 3400}],
+    [
+        {},
+        {"bands": 40, "scale": "htk", "normalize": False},
+        {"bands": 1, "fmin": 300, "fmax": 3400},
+    ],
 )
 def test_mel_bands(through, settings):
     x = noise((4000, 2), "i2")

@@ -84,13 +84,11 @@ CapsPtr as_video(GstCaps* input, const GstVideoInfo& video, const char* name,
   return caps;
 }
 
-// Items in a second that the output should tell of; 0 for none. The frames of video that are
-// gathered or kept as they come need not be evenly spaced, and keep their own times instead.
+// Items in a second that the output should tell of; 0 for none. A batch may leave short, and keeps
+// the times of its frames instead.
 double rate_of(const Layout& input, const kernels::Plan& plan) {
   const kernels::Cadence& cadence = plan.cadence;
-  const bool inherits =
-      input.media != Media::kVideo || (!plan.packed_inputs.empty() && !plan.accumulates);
-  if (!inherits || plan.selects || cadence.in == kernels::Cadence::kWholeRun) return 0;
+  if (plan.batch != 0 || plan.selects || cadence.in == kernels::Cadence::kWholeRun) return 0;
   const double rate =
       input.rate * static_cast<double>(cadence.out) / static_cast<double>(cadence.in);
   // The input's may have been rounded, as 48000 / 7 is, and audio needs an exactly whole one.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cmath>
 #include <optional>
 
 #include "plugins/format/caps.hpp"
@@ -53,7 +54,8 @@ double positive_of(const GstStructure& structure, const char* field) {
   double number = 0;
   if (int whole = 0; gst_structure_get_int(&structure, field, &whole)) number = whole;
   gst_structure_get_double(&structure, field, &number);
-  if (!(number >= 0 && number <= 1e18)) refuse(structure, std::string{field} + " from 0 to 1e18");
+  if (std::isnan(number) || number < 0 || number > 1e18)
+    refuse(structure, std::string{field} + " from 0 to 1e18");
   return number;
 }
 

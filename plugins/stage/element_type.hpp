@@ -16,8 +16,8 @@ struct ElementInfo {
   const char* description;
   /// It has request pads, and the members `request_pad(name)` and `release_pad(pad)`.
   bool several_inputs = false;
-  /// Its first buffer in always gives one out. Sinks after a tee wait to preroll only behind such
-  /// elements, so leaving it unset is always safe.
+  /// Its first buffer in gives one out, unless it looks_ahead(). Sinks after a tee wait to preroll
+  /// only behind such elements, so leaving it unset is always safe.
   bool never_holds_back = false;
 };
 

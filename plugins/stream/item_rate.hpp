@@ -21,7 +21,7 @@ class ItemRate {
   [[nodiscard]] GstClockTime time_of(std::uint64_t items) const;
   /// The same, rounded down.
   [[nodiscard]] GstClockTime duration_of(std::uint64_t items) const;
-  /// The nearest. Below 1 GHz it undoes time_of().
+  /// The nearest.
   [[nodiscard]] std::uint64_t item_at(GstClockTime time) const;
 
  private:

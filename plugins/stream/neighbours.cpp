@@ -160,12 +160,18 @@ bool follows_fork(GstPad* sink_pad) {
   });
 }
 
-bool follows_application(GstPad* sink_pad) {
+bool follows_writer(GstPad* sink_pad) {
   const GType application = g_type_from_name("GstAppSrc");  // 0 until a process makes one.
-  return application != 0 && search(sink_pad, Verdict::kDeadEnd, [&](GstPad*, GstElement* earlier) {
-           return g_type_is_a(G_OBJECT_TYPE(earlier), application) ? Verdict::kFound
-                                                                   : Verdict::kGoOn;
-         });
+  return search(sink_pad, Verdict::kDeadEnd, [&](GstPad* pad, GstElement* earlier) {
+    if (earlier->numsinkpads != 0) return Verdict::kGoOn;
+    gboolean seeks = TRUE;
+    if (const QueryPtr query{gst_query_new_seeking(GST_FORMAT_BYTES)};
+        gst_pad_query(pad, query.get()))
+      gst_query_parse_seeking(query.get(), nullptr, &seeks, nullptr, nullptr);
+    const bool is_application =
+        application != 0 && g_type_is_a(G_OBJECT_TYPE(earlier), application);
+    return is_application || !seeks ? Verdict::kFound : Verdict::kDeadEnd;
+  });
 }
 
 bool is_live(GstPad* sink_pad) {
@@ -175,11 +181,12 @@ bool is_live(GstPad* sink_pad) {
   return live != FALSE;
 }
 
-bool must_preroll(GstPad* src_pad) {
-  return search(src_pad, Verdict::kDeadEnd, [](GstPad* /*pad*/, GstElement* next) {
+bool keeps_branches_waiting(GstPad* src_pad, GType type) {
+  return search(src_pad, Verdict::kDeadEnd, [&](GstPad* /*pad*/, GstElement* next) {
+    const bool merges = next->numsinkpads > 1 && !g_type_is_a(G_OBJECT_TYPE(next), type);
     const bool prerolls =
         GST_IS_BASE_SINK(next) && gst_base_sink_is_async_enabled(GST_BASE_SINK(next));
-    return prerolls && has_other_sinks(next) ? Verdict::kFound : Verdict::kGoOn;
+    return merges || (prerolls && has_other_sinks(next)) ? Verdict::kFound : Verdict::kGoOn;
   });
 }
 

@@ -40,15 +40,16 @@ namespace cudachunk {
 /// Whether what comes to `sink_pad` may also go down another branch.
 [[nodiscard]] bool follows_fork(GstPad* sink_pad);
 
-/// Whether an appsrc feeds `sink_pad`. Its application may wait for each result before it pushes
-/// on.
-[[nodiscard]] bool follows_application(GstPad* sink_pad);
+/// Whether an application, a pipe or a socket feeds `sink_pad`. Its writer may wait for each
+/// result, or write in real time, though the source does not call itself live.
+[[nodiscard]] bool follows_writer(GstPad* sink_pad);
 
 /// Whether what feeds `sink_pad` is live.
 [[nodiscard]] bool is_live(GstPad* sink_pad);
 
-/// Whether `src_pad` leads to a sink for whose first buffer other sinks wait.
-[[nodiscard]] bool must_preroll(GstPad* src_pad);
+/// Whether other branches may stop until `src_pad` gives data: it leads to a sink that is to
+/// preroll beside others, or to a mixer or a muxer. Elements of `type` let a branch run far ahead.
+[[nodiscard]] bool keeps_branches_waiting(GstPad* src_pad, GType type);
 
 /// Whether an element that `holds_back` may lie between `sink_pad` and a fork. The other branch
 /// stops the fork once it has prerolled, so this one might never get the buffer that it needs to

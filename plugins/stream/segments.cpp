@@ -1,6 +1,11 @@
 #include "plugins/stream/segments.hpp"
 
 namespace cudachunk {
+namespace {
+
+constexpr const char* kStartInBytes = "cudachunk-bytes";
+
+}  // namespace
 
 EventPtr segment_like(GstEvent* original, const GstSegment& segment) {
   EventPtr event{gst_event_new_segment(&segment)};
@@ -8,12 +13,32 @@ EventPtr segment_like(GstEvent* original, const GstSegment& segment) {
   return event;
 }
 
+EventPtr timed_segment_like(GstEvent* original, const GstSegment& segment, std::uint64_t bytes) {
+  EventPtr event = segment_like(original, segment);
+  gst_structure_set(gst_event_writable_structure(event.get()), kStartInBytes, G_TYPE_UINT64, bytes,
+                    nullptr);
+  return event;
+}
+
+std::optional<std::uint64_t> start_in_bytes(GstEvent* event) {
+  if (GST_EVENT_TYPE(event) != GST_EVENT_SEGMENT) return std::nullopt;
+  const GstSegment* segment = nullptr;
+  gst_event_parse_segment(event, &segment);
+  guint64 bytes = segment->start;
+  const bool is_known =
+      segment->format == GST_FORMAT_BYTES ||
+      gst_structure_get_uint64(gst_event_get_structure(event), kStartInBytes, &bytes);
+  return is_known ? std::optional<std::uint64_t>{bytes} : std::nullopt;
+}
+
 EventPtr convert_byte_segment(EventPtr event,
                               const std::function<std::uint64_t(std::uint64_t)>& convert) {
-  if (GST_EVENT_TYPE(event.get()) != GST_EVENT_SEGMENT) return event;
+  const auto start = start_in_bytes(event.get());
+  if (!start) return event;
   GstSegment segment;
   gst_event_copy_segment(event.get(), &segment);
-  if (segment.format != GST_FORMAT_BYTES) return event;
+  if (segment.format != GST_FORMAT_BYTES)
+    return timed_segment_like(event.get(), segment, convert(*start));
   for (guint64* bytes : {&segment.base, &segment.offset, &segment.start, &segment.stop,
                          &segment.time, &segment.position, &segment.duration}) {
     if (*bytes != G_MAXUINT64) *bytes = convert(*bytes);

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 
 #include "plugins/gobject/owned.hpp"
 
@@ -12,7 +13,15 @@ namespace cudachunk {
 /// The event for `segment`, in the place of `original`.
 [[nodiscard]] EventPtr segment_like(GstEvent* original, const GstSegment& segment);
 
-/// A segment in bytes with each of its places converted. Any other event stays as it is.
+/// The same for a segment of time that stands for one in bytes. It remembers where that began, so
+/// that stages know the number of each item exactly.
+[[nodiscard]] EventPtr timed_segment_like(GstEvent* original, const GstSegment& segment,
+                                          std::uint64_t bytes);
+
+/// Where a segment in bytes, or one that stands for it, begins; empty for any other event.
+[[nodiscard]] std::optional<std::uint64_t> start_in_bytes(GstEvent* event);
+
+/// Such a segment with each of its places in bytes converted. Any other event stays as it is.
 [[nodiscard]] EventPtr convert_byte_segment(
     EventPtr event, const std::function<std::uint64_t(std::uint64_t)>& convert);
 

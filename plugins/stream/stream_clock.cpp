@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "plugins/stream/frame_times.hpp"
+#include "plugins/stream/segments.hpp"
 
 namespace cudachunk {
 
@@ -10,27 +11,22 @@ void StreamClock::set_format(const Format& format) {
   item_bytes_ = unit_bytes(format);
   rate_ = ItemRate{format};
   is_audio_ = std::holds_alternative<GstAudioInfo>(format);
-  is_rated_tensor_ = std::holds_alternative<TensorFormat>(format) && rate_.is_known();
+  has_exact_times_ = rate_.is_known() && !std::holds_alternative<GstVideoInfo>(format);
 }
 
 void StreamClock::note(GstEvent* event) {
   if (GST_EVENT_TYPE(event) == GST_EVENT_STREAM_START) origin_ = next_ = 0;
   if (GST_EVENT_TYPE(event) != GST_EVENT_SEGMENT) return;
   gst_event_copy_segment(event, &segment_);
-  segment_is_new_ = true;
-  // It may stand for a segment in bytes, which tells the place even without a flush.
-  sought_ = sought_ || (is_rated_tensor_ && next_ != 0);
+  new_start_ = start_in_bytes(event);
 }
 
 std::uint64_t StreamClock::advance(GstBuffer* buffer, std::size_t count) {
   if (std::exchange(sought_, false)) {
     const GstClockTime time = stream_time(buffer);
-    // The times of a shard count from the start of the whole stream.
-    next_ = kernels::excess(GST_CLOCK_TIME_IS_VALID(time) ? rate_.item_at(time) : 0,
-                            is_rated_tensor_ ? origin_ : 0);
+    next_ = GST_CLOCK_TIME_IS_VALID(time) ? rate_.item_at(time) : 0;
   }
-  if (std::exchange(segment_is_new_, false) && segment_.format == GST_FORMAT_BYTES)
-    next_ = segment_.start / item_bytes_;
+  if (const auto bytes = std::exchange(new_start_, std::nullopt)) next_ = *bytes / item_bytes_;
   return origin_ + std::exchange(next_, next_ + count);
 }
 
@@ -71,7 +67,7 @@ void StreamClock::remember(GstBuffer* buffer, std::uint64_t first, std::uint64_t
 GstClockTime StreamClock::time_by(const Times& buffer, std::uint64_t item) const {
   if (!GST_CLOCK_TIME_IS_VALID(buffer.pts) || item < buffer.first) return GST_CLOCK_TIME_NONE;
   const std::uint64_t place = item - buffer.first + buffer.skipped;
-  if (is_audio_ || is_rated_tensor_) return buffer.pts + rate_.time_of(place);
+  if (has_exact_times_) return buffer.pts + rate_.time_of(place);
   if (!GST_CLOCK_TIME_IS_VALID(buffer.duration))
     return place < buffer.count ? buffer.pts : GST_CLOCK_TIME_NONE;
   return buffer.pts + gst_util_uint64_scale_round(place, buffer.duration, buffer.count);
@@ -89,7 +85,7 @@ void StreamClock::stamp(GstBuffer* output, std::uint64_t first, std::uint64_t en
     last = &*earlier;
   const GstClockTime stop = time_by(*last, end);
   const bool known = GST_CLOCK_TIME_IS_VALID(stop) && stop >= output->pts &&
-                     (is_audio_ || is_rated_tensor_ || GST_CLOCK_TIME_IS_VALID(last->duration));
+                     (has_exact_times_ || GST_CLOCK_TIME_IS_VALID(last->duration));
   output->duration = known ? stop - output->pts : GST_CLOCK_TIME_NONE;
 }
 

@@ -60,12 +60,11 @@ class StreamClock {
 
   std::size_t item_bytes_ = 1;
   ItemRate rate_;
-  // Each item of these two has an exact time. Others share their buffer's.
   bool is_audio_ = false;
-  bool is_rated_tensor_ = false;
+  bool has_exact_times_ = false;  // Each item has its own, rather than a share of its buffer's.
 
   GstSegment segment_{};
-  bool segment_is_new_ = false;
+  std::optional<std::uint64_t> new_start_;  // In bytes, of a segment that has had no buffer yet.
   bool sought_ = false;
   std::uint64_t origin_ = 0;
   std::uint64_t next_ = 0;

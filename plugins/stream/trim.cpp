@@ -10,7 +10,6 @@ Shard Trim::narrow(Shard shard, Interval wanted) {
   if (!shard.whole || wanted == shard.items || !shard.items.covers(wanted)) return shard;
   const Interval part = wanted.within(shard.items);
   kept_ = Interval{part.first - shard.items.first, part.end - shard.items.first};
-  origin_ = shard.items.first;
   item_bytes_ = shard.whole->item_bytes;
   shard.set_items(wanted);
   return shard;
@@ -27,11 +26,7 @@ EventPtr Trim::note(EventPtr event) {
     rate_ = ItemRate{rate};
   }
   if (GST_EVENT_TYPE(event.get()) != GST_EVENT_SEGMENT) return event;
-  const GstSegment* segment = nullptr;
-  gst_event_parse_segment(event.get(), &segment);
-  next_ = segment->format == GST_FORMAT_BYTES
-              ? segment->start / item_bytes_
-              : kernels::excess(rate_.item_at(segment->time), origin_);
+  next_ = start_in_bytes(event.get()).value_or(0) / item_bytes_;
   if (!kept_) return event;
   return convert_byte_segment(std::move(event), [&, kept = *kept_](std::uint64_t bytes) {
     return (kept.clamp(bytes / item_bytes_) - kept.first) * item_bytes_;

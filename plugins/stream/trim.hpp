@@ -19,7 +19,6 @@ class Trim {
  private:
   std::optional<Interval> kept_;  // Counted from the shard's first item, as is the next.
   std::uint64_t next_ = 0;
-  std::uint64_t origin_ = 0;  // That item's number in the whole stream.
   std::uint64_t item_bytes_ = 1;
   ItemRate rate_;          // Of tensors.
   bool is_video_ = false;  // The size of a foreign frame tells nothing.

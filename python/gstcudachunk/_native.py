@@ -12,6 +12,10 @@ import gi
 
 from ._errors import Error
 
+# GStreamer may bring libunwind into the global scope. The library's exceptions would then go
+# through that, and end the process if SciPy or another module has bound libstdc++ to this unwinder.
+ctypes.CDLL("libgcc_s.so.1", ctypes.RTLD_GLOBAL)
+
 gi.require_version("Gst", "1.0")
 from gi.repository import GLib, Gst  # noqa: E402
 

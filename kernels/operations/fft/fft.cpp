@@ -25,8 +25,8 @@ class Fft final : public Operation {
     log_info(per_item_ ? "Transforming each item's last axis, because its length fits size"
                        : "Transforming along time");
     // Items that hold one transform each are taken to follow each other without a gap.
-    const double rate =
-        per_item_ ? (dims.empty() ? input.rate * static_cast<double>(size) : 0) : input.rate;
+    double rate = input.rate;
+    if (per_item_) rate *= dims.empty() ? static_cast<double>(size) : 0;
     dims.push_back(shape_.samples_out());
     Plan plan{.output = Layout::dense(shape_.type_out(), dims),
               .cadence = per_item_ ? Cadence{} : along_time()};

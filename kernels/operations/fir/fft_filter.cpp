@@ -109,7 +109,8 @@ class FftFilter final : public Filter {
   // Tries each radix from the given one up.
   template <int Radix, Pass Kind>
   void run_outermost(Stream& stream, std::size_t count, Pair* work) const {
-    if (radix_ == Radix) return run_outer<Radix, Kind>(stream, count, outermost_, work);
+    if (radix_ == std::size_t{Radix})
+      return run_outer<Radix, Kind>(stream, count, outermost_, work);
     if constexpr (Radix < kMostRadix) run_outermost<2 * Radix, Kind>(stream, count, work);
   }
 

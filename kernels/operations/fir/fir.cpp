@@ -8,8 +8,8 @@
 namespace cudachunk::kernels {
 namespace {
 
-// Up to this length, the direct method is slow at worst. So it is chosen wherever waiting for a
-// block might stall the pipeline, or holding one might not fit the memory.
+// Up to this length, the direct method is slow at worst. So it is chosen wherever someone may
+// wait for a block in vain, or holding one might not fit the memory.
 constexpr std::size_t kMostAffordableTaps = 65536;
 constexpr std::size_t kMostBlockSamples = std::size_t{1} << 26;
 
@@ -34,6 +34,11 @@ class Fir final : public Operation {
   void prepare(const Setup& setup) override {
     setup.stream.finish();
     filter_.reset();
+    if (setup.audio_gain() != setup.full_scale_gain() && taps_.parts() == 1) {
+      warn_user("decimate=" + std::to_string(options_.decimation) +
+                " does not divide the rate, so the integer audio "
+                "becomes a tensor, which is not scaled to full scale 1. For that, upload F32LE.");
+    }
     filter_ = blocking_ ? make_fft_filter(setup, taps_, setup.audio_gain(), *blocking_)
                         : make_direct_filter(setup, taps_, setup.audio_gain(), decimation());
   }
@@ -72,10 +77,10 @@ class Fir final : public Operation {
     if (options_.method == FirMethod::kFft) return Blocking::of(length, step);
     if (options_.method == FirMethod::kDirect || length / step <= kMostDirectProducts)
       return std::nullopt;
-    const auto [seconds, may_stall] = options_.patience();
+    const auto [seconds, may_be_awaited] = options_.patience();
     const double items = seconds ? std::min(*seconds * input.rate, 1e9) : 1e9;
     const Blocking blocking = Blocking::of(length, step, static_cast<std::uint64_t>(items));
-    const bool is_risky = may_stall || blocking.size * input.samples() > kMostBlockSamples;
+    const bool is_risky = may_be_awaited || blocking.size * input.samples() > kMostBlockSamples;
     const bool is_faster = length * blocking.cadence.out > kMostDirectProducts * blocking.size;
     return is_faster && (!is_risky || length > kMostAffordableTaps) ? std::optional{blocking}
                                                                     : std::nullopt;

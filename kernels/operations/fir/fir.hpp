@@ -14,9 +14,9 @@ inline constexpr std::size_t kMostDirectProducts = 256;
 
 /// How long a pipeline lets a filter wait for the rest of a block.
 struct Patience {
-  std::optional<double> seconds;  ///< Of a live source.
-  /// Further input may come only once the output has, so that waiting could stall the pipeline.
-  bool may_stall = false;
+  std::optional<double> seconds;  ///< Empty if any time will do.
+  /// The source does not say that it is live, but someone may wait for each result.
+  bool may_be_awaited = false;
 };
 
 struct FirOptions {

@@ -1,5 +1,7 @@
 #include "kernels/operations/iir/iir.hpp"
 
+#include <numeric>
+
 #include "kernels/operations/common/workspace.hpp"
 #include "kernels/operations/iir/scan.hpp"
 
@@ -62,11 +64,13 @@ class Iir final : public Operation {
         side += 2 * state_values();
       }
     }
-    StateMatrix matrix = sections_.transition(std::size_t{1} << kGroupBits.front());
-    for (std::size_t n = 1; n < kLevels; ++n) {
-      for (int bit = 0; n > 1 && bit < kGroupBits.at(n - 1); ++bit) matrix = matrix.squared();
-      levels_.at(n).matrix = levels_.at(n).matrix_space.fill(stream, matrix.terms);
-    }
+    const auto bits_below = [](std::size_t level) {
+      return std::reduce(kGroupBits.begin(), kGroupBits.begin() + level);
+    };
+    const auto matrices = sections_.transitions(bits_below(kLevels - 1) + 1);
+    for (std::size_t n = 1; n < kLevels; ++n)
+      levels_.at(n).matrix =
+          levels_.at(n).matrix_space.fill(stream, matrices.at(bits_below(n)).terms);
     load_tile_jobs<SampleScan<1>, SampleScan<2>, StateScan>(stream);
   }
 

@@ -10,7 +10,7 @@ namespace {
 
 // A pole outside the unit circle shows as a state that grows by itself. Within 2^32 samples, one of
 // 1 + 1e-8 passes this bound, and a double pole on the circle does not.
-constexpr int kMostSquarings = 32;
+constexpr std::uint64_t kMostFollowed = std::uint64_t{1} << 32;
 constexpr double kMostGrowth = 1e14;
 // Rounding in the state grows as much. From here on, float32 results show it.
 constexpr double kHarmfulGrowth = 1e8;
@@ -34,23 +34,55 @@ void check_polynomial(const npy::Array& array, bool complex) {
                ". A longer b can go into a cudachunkfir before this element.");
 }
 
-template <int Parts>
-StateMatrix transition_of(const Cascade& cascade, std::size_t samples) {
-  const std::size_t size = cascade.sections * cascade.order * Parts;
-  StateMatrix matrix{size};
-  for (std::size_t column = 0; column < size; ++column) {
-    std::vector<Cascade::Value<DoubleDouble, Parts>> state(size / Parts);
-    state[column / Parts][column % Parts].high = 1;
-    for (std::size_t n = 0; n < samples; ++n) cascade.step<DoubleDouble, Parts>({}, state.data());
-    for (const auto& value : state)
-      matrix.terms.insert(matrix.terms.end(), value.begin(), value.end());
-  }
+StateMatrix identity(std::size_t size) {
+  StateMatrix matrix{size, std::vector<DoubleDouble>(size * size)};
+  for (std::size_t n = 0; n < size; ++n) matrix.terms[n * size + n].high = 1;
   return matrix;
 }
 
-StateMatrix transition_of(const Cascade& cascade, int parts, std::size_t samples) {
-  return parts == 2 ? transition_of<2>(cascade, samples) : transition_of<1>(cascade, samples);
+// Each column is a state, which runs through so many samples of silence.
+template <int Parts>
+StateMatrix stepped(const Cascade& cascade, const StateMatrix& before, std::uint64_t samples) {
+  StateMatrix after{before.size};
+  std::vector<Cascade::Value<DoubleDouble, Parts>> state(before.size / Parts);
+  for (std::size_t column = 0; column < before.size; ++column) {
+    for (std::size_t row = 0; row < before.size; ++row)
+      state[row / Parts][row % Parts] = before.terms[column * before.size + row];
+    for (std::uint64_t n = 0; n < samples; ++n) cascade.step<DoubleDouble, Parts>({}, state.data());
+    for (const auto& value : state)
+      after.terms.insert(after.terms.end(), value.begin(), value.end());
+  }
+  return after;
 }
+
+// What 1, 2, 4 and so on samples of silence do to a state.
+class Powers {
+ public:
+  Powers(const Cascade& cascade, int parts)
+      : cascade_{cascade},
+        step_{parts == 2 ? stepped<2> : stepped<1>},
+        matrix_{step_(cascade, identity(cascade.sections * cascade.order * parts), 1)} {}
+
+  [[nodiscard]] const StateMatrix& matrix() const { return matrix_; }
+  [[nodiscard]] std::uint64_t samples() const { return samples_; }
+
+  // Where many poles lie close together, the terms first grow huge, and squaring them would lose
+  // every digit. Running the filter loses far fewer.
+  void advance() {
+    const bool steps = cascade_.order > 2 && matrix_.largest() > 1 &&
+                       samples_ * matrix_.terms.size() <= kMostStepping;
+    matrix_ = steps ? step_(cascade_, matrix_, samples_) : matrix_.squared();
+    samples_ *= 2;
+  }
+
+ private:
+  static constexpr std::uint64_t kMostStepping = 1 << 22;  // Terms times samples.
+
+  Cascade cascade_;
+  StateMatrix (*step_)(const Cascade&, const StateMatrix&, std::uint64_t);
+  StateMatrix matrix_;
+  std::uint64_t samples_ = 1;
+};
 
 }  // namespace
 
@@ -128,10 +160,9 @@ void Sections::append(Polynomial b, Polynomial a, const std::string& name) {
 
 // A section is driven by the one before until that has settled, so their times add up.
 void Sections::follow_decay(Cascade section, const std::string& name) {
-  StateMatrix power = transition_of(section, parts_, 1);
   double growth = 0;
-  for (int squarings = 0; squarings <= kMostSquarings; ++squarings, power = power.squared()) {
-    const double size = power.largest();
+  for (Powers powers{section, parts_}; powers.samples() <= kMostFollowed; powers.advance()) {
+    const double size = powers.matrix().largest();
     if (!(size <= kMostGrowth)) {
       throw UserError{name +
                       " has a pole outside the unit circle, so the output would grow without end." +
@@ -141,7 +172,7 @@ void Sections::follow_decay(Cascade section, const std::string& name) {
     }
     growth = std::max(growth, size);
     if (size > kRounding) continue;
-    if (settling_) *settling_ += std::uint64_t{1} << squarings;
+    if (settling_) *settling_ += powers.samples();
     if (growth > kHarmfulGrowth) {
       warn_user(name +
                 " has poles so close together that rounding shows in the result, as it "
@@ -152,8 +183,14 @@ void Sections::follow_decay(Cascade section, const std::string& name) {
   settling_.reset();
 }
 
-StateMatrix Sections::transition(std::size_t samples) const {
-  return transition_of(cascade(coefficients_.data()), parts_, samples);
+std::vector<StateMatrix> Sections::transitions(int count) const {
+  Powers powers{cascade(coefficients_.data()), parts_};
+  std::vector<StateMatrix> all{powers.matrix()};
+  while (std::ssize(all) < count) {
+    powers.advance();
+    all.push_back(powers.matrix());
+  }
+  return all;
 }
 
 }  // namespace cudachunk::kernels

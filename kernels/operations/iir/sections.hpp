@@ -34,8 +34,8 @@ class Sections {
   [[nodiscard]] int parts() const noexcept { return parts_; }
   [[nodiscard]] int states() const noexcept { return count_ * order_ * parts_; }
 
-  /// What so many samples of silence do to the state.
-  [[nodiscard]] StateMatrix transition(std::size_t samples) const;
+  /// What 1, 2, 4 and so on samples of silence do to the state.
+  [[nodiscard]] std::vector<StateMatrix> transitions(int count) const;
   /// The samples after which the state has decayed below its rounding; empty if it never does.
   [[nodiscard]] std::optional<std::uint64_t> settling() const noexcept { return settling_; }
 

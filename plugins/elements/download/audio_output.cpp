@@ -45,11 +45,18 @@ CapsPtr audio_output_caps(GstPad* src_pad, const TensorFormat& tensor) {
                                    audio_format_of(tensor.type), "layout", G_TYPE_STRING,
                                    "interleaved", "rate", G_TYPE_INT, static_cast<int>(tensor.rate),
                                    "channels", G_TYPE_INT, channels, nullptr)};
-  if (channels > 2)
+  if (channels > 2) {
+    // audioconvert mixes only channels with positions, so they get the usual ones where there are
+    // any.
+    CapsPtr positioned{gst_caps_copy(caps.get())};
     gst_caps_set_simple(caps.get(), "channel-mask", GST_TYPE_BITMASK, guint64{0}, nullptr);
-  if (first_taken(src_pad, caps.get())) return caps;
+    gst_caps_set_simple(positioned.get(), "channel-mask", GST_TYPE_BITMASK,
+                        gst_audio_channel_get_fallback_mask(std::min(channels, 64)), nullptr);
+    caps = union_of(std::move(positioned), std::move(caps));
+  }
+  if (CapsPtr taken = first_taken(src_pad, caps.get())) return taken;
   throw FormatError{
-      "The tensors become " + to_string(caps.get()) +
+      "The tensors become " + to_string(CapsPtr{gst_caps_copy_nth(caps.get(), 0)}.get()) +
       ", which downstream does not take. Put audioconvert and audioresample after cudadownload."};
 }
 

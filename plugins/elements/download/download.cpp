@@ -9,6 +9,7 @@
 #include "plugins/stage/element_type.hpp"
 #include "plugins/stage/shard_planning.hpp"
 #include "plugins/stream/metadata.hpp"
+#include "plugins/stream/segments.hpp"
 #include "plugins/stream/trim.hpp"
 
 namespace cudachunk {
@@ -68,7 +69,7 @@ class Download final : public DeviceStage, public Configurable<DownloadSettings>
   void stop() noexcept override {
     static_cast<void>(outbox_.clear());
     gl_.reset();
-    passes_ = false;
+    passes_ = drops_times_ = false;
     trim_ = {};
     video_.reset();
     DeviceStage::stop();
@@ -97,6 +98,7 @@ class Download final : public DeviceStage, public Configurable<DownloadSettings>
     CapsPtr output = choose_output(transform_caps(GST_PAD_SINK, caps));
     passes_ = is_in(caps, kSystemFeature) || is_in(output.get(), kCudaFeature);
     to_gl_ = is_in(output.get(), kGlFeature);
+    to_parser_ = gst_caps_can_intersect(output.get(), parser_caps().get()) != FALSE;
     const auto earlier = std::exchange(video_, std::nullopt);
     const auto* tensor = std::get_if<TensorFormat>(&input().format());
     if (tensor == nullptr) return output;
@@ -125,7 +127,24 @@ class Download final : public DeviceStage, public Configurable<DownloadSettings>
       return send_event(share.to_event());
     }
     event = trim_.note(std::move(event));
+    if (GST_EVENT_TYPE(event.get()) == GST_EVENT_SEGMENT) event = leaving_segment(event.get());
     return DeviceStage::stream_event(video_ ? video_->note(std::move(event)) : std::move(event));
+  }
+
+  // A parser has a rate of its own, so the times that cudaupload has counted are taken off again.
+  // Any other element may change the stream, and so must not pass on its place in bytes.
+  EventPtr leaving_segment(GstEvent* event) {
+    GstSegment segment;
+    gst_event_copy_segment(event, &segment);
+    const auto bytes = start_in_bytes(event);
+    drops_times_ = false;
+    if (!bytes || segment.format != GST_FORMAT_TIME) return EventPtr{gst_event_ref(event)};
+    if (to_parser_) {
+      drops_times_ = true;
+      gst_segment_init(&segment, GST_FORMAT_BYTES);
+      segment.start = segment.time = segment.position = *bytes;
+    }
+    return segment_like(event, segment);
   }
 
   bool propose_allocation(GstQuery* query) override {
@@ -135,6 +154,10 @@ class Download final : public DeviceStage, public Configurable<DownloadSettings>
   GstFlowReturn chain(BufferPtr buffer) override {
     buffer = trim_.cut(std::move(buffer));
     if (!buffer) return GST_FLOW_OK;
+    if (drops_times_) {
+      buffer.reset(gst_buffer_make_writable(buffer.release()));
+      buffer->pts = buffer->duration = GST_CLOCK_TIME_NONE;
+    }
     if (!passes_) return DeviceStage::chain(std::move(buffer));
     return drain() == GST_FLOW_OK ? deliver(std::move(buffer)) : GST_FLOW_FLUSHING;
   }
@@ -240,6 +263,8 @@ class Download final : public DeviceStage, public Configurable<DownloadSettings>
   Outbox outbox_{interrupt(), std::bind_front(&Download::start_copy, this)};
   bool passes_ = false;  // The input needs no copy from the device.
   bool to_gl_ = false;
+  bool to_parser_ = false;
+  bool drops_times_ = false;
   std::optional<GlOutput> gl_;
   Trim trim_;
   std::optional<VideoOutput> video_;

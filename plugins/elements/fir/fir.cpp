@@ -84,12 +84,13 @@ class Fir final : public ComputeElement<FirSettings> {
     return FirSettings::make_operation(*this, [this] { return patience(); });
   }
 
+  // A fork stops when the queue of another branch is full, and then no block is ever completed.
   [[nodiscard]] kernels::Patience patience() const {
-    kernels::Patience found{.may_stall = follows_application(sink_pad()) ||
-                                         (follows_fork(sink_pad()) && must_preroll(src_pad()))};
-    if (is_live(sink_pad()))
-      found.seconds = static_cast<double>(ask_max_delay(sink_pad())) / GST_SECOND;
-    return found;
+    const GType stages = g_type_parent(G_OBJECT_TYPE(element()));
+    if (follows_fork(sink_pad()) && keeps_branches_waiting(src_pad(), stages))
+      return {.seconds = 0};
+    if (!is_live(sink_pad())) return {.may_be_awaited = follows_writer(sink_pad())};
+    return {.seconds = static_cast<double>(ask_max_delay(sink_pad())) / GST_SECOND};
   }
 };
 

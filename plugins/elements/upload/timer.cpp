@@ -59,7 +59,7 @@ EventPtr Timer::note(EventPtr event) {
   timed.rate = given->rate;
   timed.base = scale_.rate.time_of(given->base / scale_.item_bytes);
   timed.start = timed.time = timed.position = scale_.time_of(given->start);
-  return segment_like(event.get(), timed);
+  return timed_segment_like(event.get(), timed, given->start);
 }
 
 BufferPtr Timer::stamp(BufferPtr chunk) {

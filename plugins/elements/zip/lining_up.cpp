@@ -1,5 +1,6 @@
 #include "plugins/elements/zip/lining_up.hpp"
 
+#include "kernels/runtime/log.hpp"
 #include "plugins/format/layouts.hpp"
 #include "plugins/gobject/error.hpp"
 
@@ -58,6 +59,14 @@ void check_lines_up(const Side& lead, const Side& other, const std::string& lead
     throw FormatError{"The inputs do not line up: one " + lead.layout.name + " of " + lead_name +
                       ", against one " + other.layout.name + " of " + other_name + ". " +
                       objection};
+  }
+  const double rate = lead.layout.rate;
+  const double other_rate = other.layout.rate;
+  if (lead.layout.shape == other.layout.shape && rate != 0 && other_rate != 0 &&
+      std::abs(rate - other_rate) > 1e-9 * rate) {
+    warn_user("The items of " + lead_name + " and " + other_name +
+              " pair in order, though their rates are " + to_text(rate) + " and " +
+              to_text(other_rate) + ". cudachunkresample changes a rate.");
   }
 }
 
