@@ -105,7 +105,7 @@ struct Blocks {
   int* marks = nullptr;
 };
 
-/// One tile is one transform.
+/// One tile is one transform. It clears the marks again, which spares each batch a call.
 struct Spoiling {
   static constexpr int kThreads = 256;
   using Shared = Nothing;
@@ -113,7 +113,7 @@ struct Spoiling {
 
   template <class Threads>
   CUDACHUNK_FOLDED void operator()(std::size_t tile, Shared&, Threads& threads) const {
-    const int* marks = blocks.marks + tile * blocks.marks_per_transform();
+    int* marks = blocks.marks + tile * blocks.marks_per_transform();
     if (marks[0] == 0) return;
     const Blocks::Outputs own = blocks.outputs_of(tile);
     threads.each([&](int thread, Local&) {
@@ -124,6 +124,9 @@ struct Spoiling {
             marks[1 + 2 * (newest / blocks.length)] >= blocks.inputs - newest)
           blocks.out.put(own.first + output * blocks.channels.value(), {NAN, NAN});
       }
+    });
+    threads.each([&](int thread, Local&) {
+      for (std::size_t n = thread; n < blocks.marks_per_transform(); n += kThreads) marks[n] = 0;
     });
   }
 

@@ -61,13 +61,13 @@ class FftFilter final : public Filter {
     blocks_.out = {chunk.out.as<float>(), chunk.out.encoding.parts};
     const std::size_t all = parts_of(chunk.out.count, blocks_.outputs) * chunk.in.channels;
     const std::size_t batch = std::min(all, kMostBatchValues / size_);
-    const std::size_t marks = batch * blocks_.marks_per_transform();
-    blocks_.marks = mark_space_.reserve<int>(stream, marks);
+    const std::size_t cleared = mark_space_.capacity();
+    blocks_.marks = mark_space_.reserve<int>(stream, batch * blocks_.marks_per_transform());
+    if (mark_space_.capacity() != cleared)
+      stream.zero(reinterpret_cast<std::byte*>(blocks_.marks), mark_space_.capacity());
     Pair* work = radix_ == 1 ? nullptr : work_space_.reserve<Pair>(stream, batch * size_);
-    for (blocks_.first = 0; blocks_.first < all; blocks_.first += batch) {
-      stream.zero(reinterpret_cast<std::byte*>(blocks_.marks), marks * sizeof(int));
+    for (blocks_.first = 0; blocks_.first < all; blocks_.first += batch)
       convolve(stream, std::min(batch, all - blocks_.first), work);
-    }
   }
 
  private:
