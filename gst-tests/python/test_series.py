@@ -303,7 +303,7 @@ def test_tf32_is_used_only_when_asked_for(through, backend):
         ("cudachunkfir taps=absent.npy", "No such file"),
         ("cudachunkfir taps=1 decimate=0", "decimate=0"),
         ("cudachunkfir taps=m.npy", "3 rows"),
-        ("cudachunkfir taps=long.npy", "limit is 65536"),
+        ("cudachunkfir taps=long.npy", "limit is 4194304"),
         ("cudachunkfir taps=nan.npy", "no finite"),
         ("cudachunkfft size=1", "size=1 is out of range"),
         ("cudachunkfft hop=-1", "hop=-1"),
@@ -319,7 +319,7 @@ def test_tf32_is_used_only_when_asked_for(through, backend):
 )
 def test_bad_settings_are_named(through, chain, text):
     np.save("m", noise((3, 4)))
-    np.save("long", noise(65537))
+    np.save("long", np.ones(2**22 + 1, "i1"))
     np.save("nan", [1, np.nan])
     with pytest.raises(gstcudachunk.PipelineError, match=text):
         through(chain, noise((9, 4)))
