@@ -2,17 +2,11 @@
 
 #include <cmath>
 #include <list>
-#include <sstream>
+
+#include "kernels/layout.hpp"
 
 namespace cudachunk {
 namespace {
-
-std::string text_of(double number) {
-  std::ostringstream text;
-  text.precision(15);
-  text << number;
-  return text.str();
-}
 
 [[noreturn]] void refuse(const char* name, const std::string& value, const Range& range) {
   throw SettingsError{name + ('=' + value) + " is out of range. Use " + range.to_string() + "."};
@@ -22,7 +16,7 @@ std::string text_of(double number) {
 
 std::string Range::to_string() const {
   if (advice != nullptr) return advice;
-  return text_of(min) + (max == G_MAXINT ? " or more" : " to " + text_of(max));
+  return to_text(min) + (max == G_MAXINT ? " or more" : " to " + to_text(max));
 }
 
 void Range::check(const char* name, std::int64_t value) const {
@@ -40,8 +34,8 @@ void Range::check(const char* name, std::uint64_t value) const {
 
 void Range::check(const char* name, double value) const {
   if (!std::isfinite(value))
-    throw SettingsError{name + ('=' + text_of(value)) + " is not a finite number."};
-  if (value < min || value > max) refuse(name, text_of(value), *this);
+    throw SettingsError{name + ('=' + to_text(value)) + " is not a finite number."};
+  if (value < min || value > max) refuse(name, to_text(value), *this);
 }
 
 GType enum_type(const char* name, std::initializer_list<Choice> choices) {

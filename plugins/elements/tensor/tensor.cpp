@@ -79,9 +79,7 @@ struct TensorSettings {
     return frames_of(
         [](const auto& format) { return is_rgb_or_gray(format) && format.depth[0] == 8; });
   }
-  static CapsPtr src_caps() {
-    return to_device_caps(CapsPtr{gst_caps_new_empty_simple(kTensorMedia)}.get());
-  }
+  static CapsPtr src_caps() { return device_tensor_caps(); }
   static CapsPtr transform_caps(GstPadDirection direction, GstCaps* caps) {
     const CapsPtr ours = direction == GST_PAD_SINK ? sink_caps() : src_caps();
     if (!gst_caps_can_intersect(caps, ours.get())) return CapsPtr{gst_caps_new_empty()};
