@@ -96,11 +96,13 @@ if nvcc.found()
 
   known = run_command(nvcc, '--list-gpu-code', check: true).stdout().split()
   # Machine code also runs on later minor versions, so these cover sm_75 to sm_121.
+  usual_archs = []
   foreach arch : ['75', '80', '86', '89', '90', '100', '110', '120']
     if 'sm_' + arch in known
-      install_archs += arch
+      usual_archs += arch
     endif
   endforeach
+  install_archs = usual_archs
   if get_option('cuda-archs') == ['native']
     smi = find_program('nvidia-smi', required: false)
     query = [smi, '--query-gpu=compute_cap', '--format=csv,noheader']
@@ -129,10 +131,16 @@ if nvcc.found()
   # Meson's own CUDA support predates C++20 and CUDA 13 in the versions that distributions ship.
   generators = []
   foreach archs : [cuda_archs, install_archs]
-    code = ['-gencode=arch=compute_@0@,code=compute_@0@'.format(archs[-1])]
+    code = []
     foreach arch : archs
-      code += '-gencode=arch=compute_@0@,code=sm_@0@'.format(arch)
+      # Making PTX takes most of the time, so the usual architectures share two kinds of it.
+      ptx = arch
+      if archs == usual_archs
+        ptx = arch.to_int() < 90 ? archs[0] : '90'
+      endif
+      code += '-gencode=arch=compute_@0@,code=sm_@1@'.format(ptx, arch)
     endforeach
+    code += '-gencode=arch=compute_@0@,code=compute_@0@'.format(ptx)
     generators += generator(nvcc, output: '@BASENAME@.cu.o', depfile: '@BASENAME@.cu.d', arguments: nvcc_args + code)
   endforeach
   compile_cuda = generators[0]
