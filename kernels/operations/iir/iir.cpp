@@ -9,8 +9,11 @@ namespace cudachunk::kernels {
 namespace {
 
 // The size of each level's groups, as a power of two. The top one has all of a run in one group.
-constexpr std::array kGroupBits{6, 4, 4, 62};
-constexpr std::size_t kLevels = kGroupBits.size();
+// With few states a step is so short that two more launches would cost more than longer groups.
+std::vector<int> group_bits_for(int states) {
+  constexpr int kFewStates = 4;
+  return states <= kFewStates ? std::vector{6, 6, 62} : std::vector{6, 4, 4, 62};
+}
 
 // The most that a shard reads back.
 constexpr std::uint64_t kMostSettling = std::uint64_t{1} << 24;
@@ -32,7 +35,10 @@ struct Level {
 
 class Iir final : public Operation {
  public:
-  explicit Iir(Sections sections) : sections_{std::move(sections)} {}
+  explicit Iir(Sections sections)
+      : sections_{std::move(sections)},
+        group_bits_{group_bits_for(sections_.states())},
+        levels_(group_bits_.size()) {}
 
   Plan plan(const Layout& input) override {
     const std::uint64_t settling = sections_.settling().value_or(kEndless);
@@ -64,11 +70,11 @@ class Iir final : public Operation {
         side += 2 * state_values();
       }
     }
-    const auto bits_below = [](std::size_t level) {
-      return std::reduce(kGroupBits.begin(), kGroupBits.begin() + level);
+    const auto bits_below = [&](std::size_t level) {
+      return std::reduce(group_bits_.begin(), group_bits_.begin() + static_cast<int>(level));
     };
-    const auto matrices = sections_.transitions(bits_below(kLevels - 1) + 1);
-    for (std::size_t n = 1; n < kLevels; ++n)
+    const auto matrices = sections_.transitions(bits_below(levels_.size() - 1) + 1);
+    for (std::size_t n = 1; n < levels_.size(); ++n)
       levels_.at(n).matrix =
           levels_.at(n).matrix_space.fill(stream, matrices.at(bits_below(n)).terms);
     load_tile_jobs<SampleScan<1>, SampleScan<2>, StateScan>(stream);
@@ -79,7 +85,7 @@ class Iir final : public Operation {
       stream.zero(reinterpret_cast<std::byte*>(carries_), carried_values() * sizeof(DoubleDouble));
     std::size_t reached = 0;  // Levels at which the chunk has elements.
     for (Interval own{chunk.earlier, chunk.earlier + chunk.in.count}; !own.empty(); ++reached) {
-      const int bits = kGroupBits.at(reached);
+      const int bits = group_bits_.at(reached);
       const Interval groups{own.first >> bits, own.end >> bits};
       Level& level = levels_.at(reached);
       level.sweep = {
@@ -89,7 +95,7 @@ class Iir final : public Operation {
           .begun = own.first - (groups.first << bits),
           .count = own.size(),
           .above = level.above.reserve<DoubleDouble>(stream, groups.size() * state_values())};
-      if (reached + 1 < kLevels) sweep(stream, chunk, reached, true);
+      if (reached + 1 < levels_.size()) sweep(stream, chunk, reached, true);
       own = groups;
     }
     while (reached-- != 0) sweep(stream, chunk, reached, false);
@@ -97,7 +103,7 @@ class Iir final : public Operation {
 
  private:
   [[nodiscard]] std::size_t state_values() const { return lanes_.value() * sections_.states(); }
-  [[nodiscard]] std::size_t carried_values() const { return kLevels * 4 * state_values(); }
+  [[nodiscard]] std::size_t carried_values() const { return levels_.size() * 4 * state_values(); }
 
   void sweep(Stream& stream, const Chunk& chunk, std::size_t number, bool goes_up) {
     Level& level = levels_.at(number);
@@ -126,6 +132,7 @@ class Iir final : public Operation {
   }
 
   Sections sections_;
+  std::vector<int> group_bits_;
   int split_bits_ = 0;
   Divisor lanes_;
   double gain_ = 1;
@@ -133,7 +140,7 @@ class Iir final : public Operation {
   Cascade cascade_;
   Workspace carry_space_;
   DoubleDouble* carries_ = nullptr;
-  std::array<Level, kLevels> levels_;
+  std::vector<Level> levels_;
 };
 
 }  // namespace
