@@ -3,7 +3,18 @@
 import numpy as np
 import pytest
 from numpy.lib.stride_tricks import sliding_window_view
-from pipelines import EPSILON, NO_WARNINGS, assert_within, audio, noise, read, refusal, warns, wide
+from pipelines import (
+    EPSILON,
+    NO_WARNINGS,
+    assert_within,
+    audio,
+    launch,
+    noise,
+    read,
+    refusal,
+    warns,
+    wide,
+)
 from scipy import signal
 from shards import in_shards
 
@@ -166,6 +177,13 @@ def test_a_spectrum_is_remembered_while_its_bins_stay(through, between, function
 def test_caps_can_tell_of_a_stored_spectrum(through):
     caps = "tensor/strided,type=float32,dims=<0,201>,fft-size=400,fft-rate=16000"
     assert_close(through("cudachunkmel", np.eye(201, dtype="f4"), caps), mel_bank(16000, 400).T)
+
+
+def test_a_stored_spectrum_has_the_limit_of_size():
+    np.zeros(201, "f4").tofile("in")
+    caps = "tensor/strided,type=float32,dims=<0,201>,fft-size=4294967696.0,fft-rate=16000"
+    line = f"filesrc location=in ! {caps} ! cudachunkupload ! cudachunkmel ! fakesink"
+    assert "fft-size from 0 to 16777216" in launch(line)
 
 
 def test_empty_bands_get_a_warning():

@@ -50,12 +50,12 @@ SampleType type_of(const GstStructure& structure, const char* field) {
 }
 
 // A launch line makes an int of a whole number. 0 if there is none.
-double positive_of(const GstStructure& structure, const char* field) {
+double positive_of(const GstStructure& structure, const char* field, double most = 1e18) {
   double number = 0;
   if (int whole = 0; gst_structure_get_int(&structure, field, &whole)) number = whole;
   gst_structure_get_double(&structure, field, &number);
-  if (std::isnan(number) || number < 0 || number > 1e18)
-    refuse(structure, std::string{field} + " from 0 to 1e18");
+  if (std::isnan(number) || number < 0 || number > most)
+    refuse(structure, std::string{field} + " from 0 to " + to_text(most));
   return number;
 }
 
@@ -82,7 +82,7 @@ TensorFormat from_strided(const GstStructure& structure) {
     }
   }
   format.rate = positive_of(structure, "rate");
-  format.spectrum = {static_cast<std::size_t>(positive_of(structure, "fft-size")),
+  format.spectrum = {static_cast<std::size_t>(positive_of(structure, "fft-size", 1 << 24)),
                      positive_of(structure, "fft-rate")};
   format.batched = !format.is_stream && text_of(structure, "batched") == "true";
   format.per_item = format.item_dims.empty() && text_of(structure, "per-item") == "true";
