@@ -69,7 +69,7 @@ StencilTiling StencilTiling::of(const expression::Program& program, const Stenci
   constexpr std::size_t kMostRows = 4;
   constexpr std::size_t kMostValues = 64;  // That a thread keeps in registers.
   const Shape& shape = stencil.shape;
-  StencilTiling tiling{.times = 8, .item_threads = product_of(shape)};
+  StencilTiling tiling{.item_threads = product_of(shape)};
   if (tiling.item_threads < kWarp) tiling.spacing = kMapThreads;
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {
     if (shape[axis] > 1 && product_of(std::span{shape}.subspan(axis + 1)) >= kWarp)
@@ -85,7 +85,7 @@ StencilTiling StencilTiling::of(const expression::Program& program, const Stenci
 }
 
 std::size_t StencilTiling::threads_for(std::size_t items) const {
-  return parts_of(items, times * spacing) * spacing * item_threads;
+  return parts_of(items, kTimes * spacing) * spacing * item_threads;
 }
 
 std::size_t cycle_of(const MapPlan& plan) {

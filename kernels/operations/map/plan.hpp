@@ -55,13 +55,14 @@ struct Stencil {
 
 /// How the kernel of a Stencil shares the outputs among its threads. stencil.cuh explains it.
 struct StencilTiling {
+  static constexpr std::size_t kTimes = 8;
+
   [[nodiscard]] static StencilTiling of(const expression::Program& program, const Stencil& stencil);
 
   [[nodiscard]] std::size_t threads_for(std::size_t items) const;
 
   int row_axis = -1;
   std::size_t rows = 1;
-  std::size_t times = 1;
   std::size_t spacing = 1;
   std::size_t item_threads = 1;
 };

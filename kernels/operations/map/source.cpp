@@ -158,7 +158,7 @@ void write_stencil(std::ostream& out, const MapPlan& plan, const Stencil& stenci
       << ";\nstatic constexpr Edge kEdge = Edge(" << static_cast<int>(stencil.edge)
       << ");\nstatic constexpr int kAxes = " << stencil.shape.size()
       << ", kTaps = " << stencil.taps.size() << ", kRowAxis = " << tiling.row_axis
-      << ", kRows = " << tiling.rows << ", kTimes = " << tiling.times
+      << ", kRows = " << tiling.rows << ", kTimes = " << StencilTiling::kTimes
       << ", kSpacing = " << tiling.spacing << ", kLatest = " << latest
       << ";\nstatic constexpr std::size_t kItemThreads = " << tiling.item_threads << ";\n";
   Shape extents;

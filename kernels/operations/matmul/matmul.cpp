@@ -78,7 +78,7 @@ class Matmul final : public Operation {
     const float* rows = in.as<float>();
     if (in.encoding.parts != shape_.parts || !in.is_plain(kBlockAlignment)) {
       auto* floats = converted_.reserve<float>(stream, samples * shape_.parts);
-      for_each(stream, samples, Gathering{in, 0, floats, shape_.parts});
+      for_each(stream, samples, Gathering{in, floats, shape_.parts});
       rows = floats;
     }
     product_->run(stream, rows, device_matrix_, chunk.out.as<float>(), samples / shape_.inner);

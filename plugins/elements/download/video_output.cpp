@@ -41,16 +41,13 @@ CapsPtr frames_of(const TensorFormat& tensor) {
 }  // namespace
 
 CapsPtr VideoOutput::across(GstPadDirection direction, GstCaps* caps) {
-  CapsPtr tensors{gst_caps_from_string("tensor/strided; other/tensors")};
-  tensors = to_device_caps(tensors.get());
-  CapsPtr frames = any_frames();
-  if (!gst_caps_can_intersect(caps, direction == GST_PAD_SINK ? tensors.get() : frames.get()))
-    return CapsPtr{gst_caps_new_empty()};
-  if (direction == GST_PAD_SRC) return tensors;
+  const CapsPtr tensors{gst_caps_from_string("tensor/strided; other/tensors")};
+  CapsPtr any = across_conversion(direction, caps, to_device_caps(tensors.get()), any_frames());
+  if (direction == GST_PAD_SRC || gst_caps_is_empty(any.get()) || !is_raw(caps)) return any;
   try {
-    return is_raw(caps) ? frames_of(std::get<TensorFormat>(parse_format(caps))) : std::move(frames);
+    return frames_of(std::get<TensorFormat>(parse_format(caps)));
   } catch (const FormatError&) {
-    return frames;  // Fields are missing that later caps may have.
+    return any;  // Fields are missing that later caps may have.
   }
 }
 
