@@ -71,6 +71,9 @@ config.set10('CUDACHUNK_HAVE_JSON', cxx.has_header('nlohmann/json.hpp'))
 config.set10('CUDACHUNK_HAVE_KISSFFT', cxx.has_header('kissfft/kissfft.hh'))
 config.set10('CUDACHUNK_HAVE_NVCODEC', get_option('nvcodec'))
 config.set10('CUDACHUNK_HAVE_NVTX', have_nvtx)
+foreach name, found : store_found
+  config.set10('CUDACHUNK_HAVE_' + name.to_upper(), found)
+endforeach
 config.set_quoted('CUDACHUNK_CUDA_LIBDIR', cuda_libdir)
 config.set_quoted('CUDACHUNK_CUDA_MAJOR', cuda_major)
 config.set_quoted('CUDACHUNK_VERSION', meson.project_version())
@@ -109,6 +112,7 @@ alias_target('with-plugins', plugin_targets)
 alias_target('with-examples', plugin_targets, example_targets)
 alias_target('with-tests', plugin_targets, example_targets, test_targets)
 
+summary(store_found, section: 'Libraries for HDF5, Zarr and TIFF', bool_yn: true)
 summary('CUDA back end', nvcc.found() ? 'sm_' + ', sm_'.join(cuda_archs) : 'no (host only)')
 if install_archs != cuda_archs
   summary('When installed', 'sm_' + ', sm_'.join(install_archs))

@@ -96,7 +96,7 @@ suite_env.append('PATH', meson.project_build_root() / 'examples', meson.project_
 test('suite', suite, depends: [plugin_targets, example_targets, test_targets], env: suite_env, timeout: 0)
 
 # Only so that the compiler and the linter see them: fuzz/run builds them with libFuzzer.
-foreach name : ['expression', 'npy']
+foreach name : ['expression', 'npy', 'store']
   test_targets += static_library('fuzz-' + name, 'fuzz' / name + '.cpp', include_directories: root)
 endforeach
 

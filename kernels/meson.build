@@ -6,10 +6,6 @@ kernel_sources = files(
   'expression/syntax.cpp',
   'expression/tokens.cpp',
   'expression/translate.cpp',
-  'formats/npy/array.cpp',
-  'formats/npy/fortran.cpp',
-  'formats/npy/header.cpp',
-  'formats/sigmf/metadata.cpp',
   'jit/compiler.cpp',
   'jit/nvrtc.cpp',
   'layout.cpp',
@@ -33,9 +29,15 @@ kernel_sources = files(
   'runtime/timing/timeline.cpp',
   'runtime/watcher.cpp',
   'sample_type.cpp',
+  'unpack/nvcomp.cpp',
+  'unpack/packed_batch.cpp',
+  'unpack/scheme.cpp',
+  'unpack/tables.cpp',
+  'unpack/unpacker.cpp',
 )
-cuda_sources = []
+cuda_sources = files('unpack/jobs.cu')
 
+subdir('formats')
 subdir('operations/common')
 foreach name : elements
   if fs.is_dir('operations' / name)
@@ -60,7 +62,7 @@ kernel_sources += custom_target('shared_headers.inc',
   command: [find_program('jit/embed'), '@INPUT@'],
   capture: true,
 )
-kernel_deps = [dependency('threads'), dependency('dl')]
+kernel_deps = [dependency('threads'), dependency('dl'), store_deps]
 cuda_libdir = '/usr/local/cuda/lib64'
 cuda_archs = []
 install_archs = []

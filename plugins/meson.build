@@ -54,6 +54,7 @@ plugin_sources = files(
   'stream/metadata.cpp',
   'stream/negotiation.cpp',
   'stream/neighbours.cpp',
+  'stream/rank.cpp',
   'stream/segments.cpp',
   'stream/shard.cpp',
   'stream/stream_clock.cpp',

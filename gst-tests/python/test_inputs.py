@@ -209,7 +209,29 @@ HEADERS = {
 }
 
 
-@pytest.mark.parametrize("name", HEADERS)
+STORES = ["TIFF", "a TIFF", "HDF5", "an HDF5"]
+
+
+@pytest.mark.parametrize("name", STORES)
+def test_nor_does_that_of_a_store_which_cannot_be_opened(name):
+    contents = HEADERS[name].ljust(16384, b"\0")
+    Path("in").write_bytes(contents)
+    with fails(f"{name}.*Read it with cudachunkfilesrc"):
+        joined("filesrc blocksize=100 location=in ! cudaupload")
+    with warns(name):
+        assert (
+            joined("filesrc location=in ! cudaupload type=int16 ! cudadownload").tobytes()
+            == contents
+        )
+    for source, upload in [("in", ""), ("in shard=1/2", ""), ("in", "type=int16")]:
+        with fails("libtiff|HDF5 library"):
+            read(source, upload)
+    with warns("the file's own bytes"):
+        assert read("in", "type=uint8").tobytes() == contents
+    assert read("in offset=0").tobytes() == contents
+
+
+@pytest.mark.parametrize("name", [name for name in HEADERS if name not in STORES])
 def test_a_header_never_becomes_samples_without_a_word(name):
     contents = HEADERS[name].ljust(16384, b"\0")[:16384]
     Path("in").write_bytes(contents)

@@ -20,6 +20,8 @@ class SlabPool : Immovable {
  public:
   explicit SlabPool(Placement placement) : blocks_{std::move(placement), Space::kPinned} {}
 
+  [[nodiscard]] const Placement& placement() const noexcept { return blocks_.placement(); }
+
   /// The offset is a multiple of `alignment`, or of kBlockAlignment if that is less. There is no
   /// block if a new one would be over the loan limit.
   [[nodiscard]] Slice acquire(std::size_t bytes, std::size_t alignment);

@@ -23,6 +23,15 @@ ElementError current_error() noexcept {
     throw;
   } catch (const ElementError& error) {
     return error;
+  } catch (const ReadError& error) {
+    constexpr std::array kCodes{GST_RESOURCE_ERROR_NOT_FOUND, GST_RESOURCE_ERROR_OPEN_READ,
+                                GST_RESOURCE_ERROR_READ};
+    return coded(GST_RESOURCE_ERROR, kCodes[static_cast<std::size_t>(error.kind)], error.what());
+  } catch (const WriteError& error) {
+    const bool is_full = error.cause == ENOSPC || error.cause == EDQUOT;
+    return coded(GST_RESOURCE_ERROR,
+                 is_full ? GST_RESOURCE_ERROR_NO_SPACE_LEFT : GST_RESOURCE_ERROR_WRITE,
+                 error.what());
   } catch (const InputError& error) {
     return coded(GST_STREAM_ERROR, GST_STREAM_ERROR_FORMAT, error.what());
   } catch (const UserError& error) {

@@ -3,17 +3,9 @@
 
 #include <gst/gst.h>
 
-#include <memory>
+#include "kernels/owned.hpp"
 
 namespace cudachunk {
-
-template <auto Release>
-struct Releaser {
-  void operator()(auto* handle) const noexcept { Release(handle); }
-};
-
-template <class T, auto Release>
-using Owned = std::unique_ptr<T, Releaser<Release>>;
 
 template <class T>
 using ObjectPtr = Owned<T, gst_object_unref>;

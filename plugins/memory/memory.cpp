@@ -306,6 +306,12 @@ ObjectPtr<GstAllocator> make_allocator(const Placement& placement, Space space) 
   return allocator;
 }
 
+std::optional<Placement> placement_of(GstAllocator* allocator) {
+  const bool is_ours = allocator != nullptr && G_OBJECT_TYPE(allocator) == allocator_type();
+  const auto pool = is_ours ? unwrap(allocator).pool.lock() : nullptr;
+  return pool ? std::optional{pool->placement()} : std::nullopt;
+}
+
 void post_failures_from(GstAllocator* allocator, GstElement* element) {
   g_weak_ref_set(&unwrap(allocator).element, element);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 
 #include "kernels/runtime/slab_pool.hpp"
 #include "plugins/gobject/owned.hpp"
@@ -49,6 +50,8 @@ struct BlockView {
 /// another in a shared block, so that they can leave as one transfer. It gives ordinary memory up
 /// to kMostCopiedBytes, when the pool is over its loan limit, and once the pool is gone.
 [[nodiscard]] ObjectPtr<GstAllocator> make_pinned_allocator(std::weak_ptr<SlabPool> pool);
+/// Where the chunks go for which such an allocator gives memory. Empty for any other, or null.
+[[nodiscard]] std::optional<Placement> placement_of(GstAllocator* allocator);
 /// Makes the element post an error when such an allocator has no memory of either kind.
 void post_failures_from(GstAllocator* allocator, GstElement* element);
 

@@ -62,6 +62,10 @@ struct Cutting {
   bool agrees;       ///< Its properties suit the caps. If not, the rest is for untyped bytes.
 };
 
+/// A GPU unpacks a store in batches of at least so many of cudaupload's chunks. They leave it as
+/// chunks of that size, since they come too fast for the usual ones.
+inline constexpr std::size_t kChunksPerBatch = 16;
+
 /// What cudachunkfilesrc knows of a file that it gives no caps.
 struct FileStart {
   bool is_raw;         ///< The user or the metadata has said that there is no header.

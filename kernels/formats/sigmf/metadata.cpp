@@ -8,23 +8,11 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
-#include <nlohmann/json.hpp>
+
+#include "kernels/formats/json.hpp"
 
 namespace cudachunk::sigmf {
 namespace {
-
-using nlohmann::json;
-
-[[noreturn]] void refuse(const char* key, const json& value, const std::string& need) {
-  throw UserError{std::string{"has "} + key + '=' + (value.is_structured() ? "..." : value.dump()) +
-                  ", which is not " + need + "."};
-}
-
-// Null if it is absent.
-const json& field(const json& object, const char* key) {
-  static const json absent;
-  return object.contains(key) ? object[key] : absent;
-}
 
 // Writers in languages without integers put a point in some.
 std::uint64_t count_in(const json& object, const char* key, std::uint64_t absent = 0) {
@@ -32,7 +20,7 @@ std::uint64_t count_in(const json& object, const char* key, std::uint64_t absent
   if (value.is_null()) return absent;
   const double number = value.is_number() ? value.get<double>() : -1;
   if (number < 0 || number >= 0x1p63 || number != std::floor(number))
-    refuse(key, value, "a whole number from 0");
+    refuse_field(key, value, "a whole number from 0");
   return value.get<std::uint64_t>();
 }
 
@@ -44,7 +32,7 @@ StoredType type_in(const json& global) {
   const auto type = text.find_first_of("fiu") == 1 && text.find_first_of("rc") == 0
                         ? parse_stored_type(text)
                         : std::nullopt;
-  if (!type) refuse(kKey, value, "a datatype such as cf32_le, ci16_be or ru8");
+  if (!type) refuse_field(kKey, value, "a datatype such as cf32_le, ci16_be or ru8");
   return *type;
 }
 
@@ -82,29 +70,24 @@ Metadata metadata_in(const json& root) {
 
   const std::uint64_t channels = count_in(global, "core:num_channels", 1);
   if (channels == 0 || channels > std::numeric_limits<int>::max())
-    refuse("core:num_channels", channels, "from 1 to 2147483647");
+    refuse_field("core:num_channels", channels, "from 1 to 2147483647");
   metadata.channels = static_cast<int>(channels);
   if (const json& rate = field(global, "core:sample_rate"); !rate.is_null()) {
-    if (!rate.is_number() || rate < 0) refuse("core:sample_rate", rate, "a positive number");
+    if (!rate.is_number() || rate < 0) refuse_field("core:sample_rate", rate, "a positive number");
     metadata.rate = rate.get<double>();
   }
   if (const json& dataset = field(global, "core:dataset"); !dataset.is_null()) {
     metadata.dataset = dataset.is_string() ? dataset.get<std::string>() : "/";
     if (metadata.dataset.starts_with("./")) metadata.dataset.erase(0, 2);
     if (metadata.dataset.find('/') != std::string::npos)
-      refuse("core:dataset", dataset, "the name of a file in the same folder");
+      refuse_field("core:dataset", dataset, "the name of a file in the same folder");
   }
   return metadata;
 }
 
 }  // namespace
 
-Metadata parse_metadata(std::string_view text) try {
-  return metadata_in(json::parse(text));
-} catch (const json::exception& error) {
-  const std::string_view cause = error.what();  // It starts with the exception's number.
-  throw UserError{"is not valid JSON:" + std::string{cause.substr(cause.find(']') + 1)} + "."};
-}
+Metadata parse_metadata(std::string_view text) { return metadata_in(parse_json(text)); }
 
 }  // namespace cudachunk::sigmf
 

@@ -12,7 +12,8 @@
 namespace cudachunk {
 
 // NOLINTBEGIN(concurrency-mt-unsafe): nothing here sets variables, and glibc's dlerror is safe.
-ToolkitLibrary::ToolkitLibrary(const char* title, const std::string& file, const char* variable)
+ToolkitLibrary::ToolkitLibrary(const char* title, const std::string& file, const char* variable,
+                               const char* origin)
     : title_{title} {
   std::vector<std::string> paths{file, CUDACHUNK_CUDA_LIBDIR "/" + file,
                                  "/usr/local/cuda/lib64/" + file};
@@ -27,9 +28,8 @@ ToolkitLibrary::ToolkitLibrary(const char* title, const std::string& file, const
     }
     if (reason.empty()) reason = dlerror();
   }
-  throw UserError{std::string{"This element needs "} + title + " (" + reason +
-                  "). Install the CUDA toolkit's " + file + ", or set " + variable +
-                  " to its path."};
+  throw UserError{std::string{"This element needs "} + title + " (" + reason + "). Install " +
+                  origin + ' ' + file + ", or set " + variable + " to its path."};
 }
 // NOLINTEND(concurrency-mt-unsafe)
 

@@ -10,6 +10,7 @@
 #include <cstdio>
 
 #include "kernels/runtime/host/processors.hpp"
+#include "plugins/elements/filesink/location.hpp"
 #include "plugins/gobject/error.hpp"
 
 namespace cudachunk {
@@ -21,15 +22,6 @@ constexpr mode_t kUsualMode = 0666;
 constexpr int kProcessorsToMap = 8;
 constexpr std::size_t kWorthMapping = std::size_t{1} << 20;
 
-// A link stays, and the file that it names is replaced, whether that exists or not.
-std::filesystem::path follow_links(std::filesystem::path path) {
-  std::error_code error;
-  constexpr int kMostLinks = 40;
-  for (int links = 0; links < kMostLinks && is_symlink(path, error); ++links)
-    path = path.parent_path() / read_symlink(path, error);
-  return path;
-}
-
 // As a single file that a container is given. Before Linux 5.8, only the rename tells.
 bool is_mount_point(const std::filesystem::path& path) {
   struct statx status{};
@@ -40,11 +32,11 @@ bool is_mount_point(const std::filesystem::path& path) {
 }  // namespace
 
 AtomicFile::AtomicFile(const std::string& location)
-    : location_{location}, target_{follow_links(std::filesystem::absolute(location))} {
+    : location_{location}, target_{target_of(location)} {
   struct stat earlier{};
   const bool replaces = stat(location.c_str(), &earlier) == 0;
   if (!replaces && errno != ENOENT) refuse(errno);
-  if (replaces && S_ISDIR(earlier.st_mode)) refuse(EISDIR);
+  if (location.ends_with('/') || (replaces && S_ISDIR(earlier.st_mode))) refuse(EISDIR);
   if (replaces && !S_ISREG(earlier.st_mode)) {
     throw FileError{GST_RESOURCE_ERROR_OPEN_WRITE,
                     '"' + location +
@@ -65,7 +57,7 @@ AtomicFile::AtomicFile(const std::string& location)
   file_ =
       Descriptor{open(target_.parent_path().c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, kUsualMode)};
   if (!file_ || access(own_link().c_str(), F_OK) != 0) {
-    const auto name = hidden_name();
+    const auto name = hidden_beside(target_);
     const int named = open(name.c_str(), O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, kUsualMode);
     if (named < 0) refuse(errno);
     file_ = Descriptor{named};
@@ -84,11 +76,6 @@ AtomicFile::~AtomicFile() {
 }
 
 std::string AtomicFile::own_link() const { return "/proc/self/fd/" + std::to_string(file_.get()); }
-
-std::filesystem::path AtomicFile::hidden_name() const {
-  return target_.parent_path() /
-         (std::string{".cudachunk-"} + StringPtr{g_uuid_string_random()}.get() + ".part");
-}
 
 // The kernel lets one thread at a time write to a file, but any number fill a mapping of it. That
 // is for files in memory alone: elsewhere a mapping meets a failure as SIGBUS, and the disk is the
@@ -110,13 +97,7 @@ bool AtomicFile::write_mapped(std::span<const std::byte> bytes, std::uint64_t of
 
 void AtomicFile::write(std::span<const std::byte> bytes, std::uint64_t offset) {
   if (copy_threads_ && bytes.size() >= kWorthMapping && write_mapped(bytes, offset)) return;
-  for (std::size_t done = 0; done < bytes.size();) {
-    const ssize_t count =
-        pwrite(file_.get(), &bytes[done], bytes.size() - done, static_cast<off_t>(offset + done));
-    if (count < 0 && errno == EINTR) continue;
-    if (count <= 0) refuse(count == 0 ? ENOSPC : errno);
-    done += count;
-  }
+  if (const int cause = write_at(file_.get(), bytes, offset); cause != 0) refuse(cause);
 }
 
 void AtomicFile::truncate(std::uint64_t size) {
@@ -128,7 +109,7 @@ void AtomicFile::truncate(std::uint64_t size) {
 void AtomicFile::publish() {
   if (fdatasync(file_.get()) != 0 && errno != EINVAL) refuse(errno);
   if (temporary_.empty()) {
-    const auto name = hidden_name();  // A link cannot replace a file.
+    const auto name = hidden_beside(target_);  // A link cannot replace a file.
     if (linkat(AT_FDCWD, own_link().c_str(), AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW) != 0)
       refuse(errno);
     temporary_ = name;

@@ -3,8 +3,8 @@
 #include <filesystem>
 #include <span>
 
+#include "kernels/formats/descriptor.hpp"
 #include "kernels/runtime/host/copy_threads.hpp"
-#include "plugins/settings/descriptor.hpp"
 
 namespace cudachunk {
 
@@ -16,6 +16,7 @@ class AtomicFile : Immovable {
   /// Leaves nothing of a file that was not published.
   ~AtomicFile();
 
+  [[nodiscard]] int descriptor() const noexcept { return file_.get(); }
   void write(std::span<const std::byte> bytes, std::uint64_t offset);
   void truncate(std::uint64_t size);
   /// If only the last rename fails, the file stays under another name, which the error gives.
@@ -24,7 +25,6 @@ class AtomicFile : Immovable {
  private:
   [[nodiscard]] bool write_mapped(std::span<const std::byte> bytes, std::uint64_t offset);
   [[nodiscard]] std::string own_link() const;
-  [[nodiscard]] std::filesystem::path hidden_name() const;
   [[noreturn]] void refuse(int cause) const;
 
   std::string location_;

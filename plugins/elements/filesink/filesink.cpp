@@ -3,11 +3,13 @@
 #include <algorithm>
 #include <optional>
 
+#include "plugins/elements/filesink/array_format.hpp"
 #include "plugins/elements/filesink/atomic_file.hpp"
-#include "plugins/elements/filesink/npy_array.hpp"
+#include "plugins/elements/filesink/location.hpp"
+#include "plugins/elements/filesink/run_identity.hpp"
+#include "plugins/elements/filesink/store_output.hpp"
 #include "plugins/format/caps.hpp"
 #include "plugins/gobject/derived_type.hpp"
-#include "plugins/settings/home.hpp"
 #include "plugins/stage/element_type.hpp"
 #include "plugins/stream/ending.hpp"
 #include "plugins/stream/eos_cause.hpp"
@@ -19,46 +21,51 @@
 namespace cudachunk {
 namespace {
 
+using store::Compression;
+
 struct FileSinkSettings {
   using Self = FileSinkSettings;
 
   static Properties<Self> properties() {
-    return {{"location", &Self::location, Mutability::kAtStart,
-             "The file: .npy by that suffix, else raw. %d is the shard's number"}};
+    constexpr auto kAtStart = Mutability::kAtStart;
+    const GType compressions =
+        enum_type("GstCudaChunkCompression",
+                  {{Compression::kAuto, "auto", "zstd for Zarr, and else none"},
+                   {Compression::kNone, "none", "None"},
+                   {Compression::kZstd, "zstd", "Fast; in HDF5, other readers need a plugin"},
+                   {Compression::kGzip, "gzip", "Slow, but known to every reader"}});
+    return {{"location", &Self::location, kAtStart,
+             "The file: .npy, .h5 or .zarr by that suffix, else raw. %d is the shard's number"},
+            {"dataset", &Self::dataset, kAtStart, "The array's name in an HDF5 file"},
+            {"compression", &Self::compression, kAtStart, "Of HDF5 and Zarr", compressions},
+            {"run", &Self::run, kAtStart,
+             "Any text that only the shards of one Zarr array share. Unset, the line and the "
+             "launcher tell"}};
+  }
+
+  // With a compression that is not kAuto.
+  [[nodiscard]] Self resolved() const {
+    if (location.empty()) throw SettingsError{"location is not set. Give it the file to write."};
+    const FileKind kind = kind_of(location);
+    if (kind != FileKind::kHdf5 && dataset != Self{}.dataset)
+      throw SettingsError{"dataset is for a location that ends in .h5. Leave it unset."};
+    Self result = *this;
+    if (compression == Compression::kAuto)
+      result.compression = kind == FileKind::kZarr ? Compression::kZstd : Compression::kNone;
+    if (result.compression != Compression::kNone &&
+        (kind == FileKind::kRaw || kind == FileKind::kNpy))
+      throw SettingsError{
+          "compression is for a location that ends in .h5 or .zarr. Leave it unset."};
+    if (kind == FileKind::kHdf5 && compression == Compression::kZstd)
+      warn_user("h5py opens HDF5 with zstd only after `import hdf5plugin`. Every reader has gzip.");
+    return result;
   }
 
   std::string location;
+  std::string dataset = "/data";
+  Compression compression = Compression::kAuto;
+  std::string run;
 };
-
-// The location never reaches printf: only %d and %0Nd mean anything, and %%d stands for "%d".
-std::string name_for(const std::string& location, const Shard& shard) {
-  std::string name;
-  bool numbered = false;
-  for (std::string_view rest = location; !rest.empty();) {
-    const bool padded =
-        rest.size() > 3 && rest.starts_with("%0") && g_ascii_isdigit(rest[2]) && rest[3] == 'd';
-    if (padded || rest.starts_with("%d")) {
-      const std::string number = std::to_string(shard.index);
-      name.append(std::max<std::size_t>(padded ? rest[2] - '0' : 0, number.size()) - number.size(),
-                  '0') += number;
-      rest.remove_prefix(padded ? 4 : 2);
-      numbered = true;
-    } else {
-      name += rest.front();
-      rest.remove_prefix(rest.starts_with("%%d") ? 2 : 1);
-    }
-  }
-  if (shard.count > 1 && !numbered) {
-    throw SettingsError{"The stream is one of " + std::to_string(shard.count) +
-                        " shards, which would all write \"" + location +
-                        "\". Put %d in location, as in out-%d.npy."};
-  }
-  return expand_home(name);
-}
-
-bool names_npy(const std::string& location) {
-  return g_str_has_suffix(StringPtr{g_ascii_strdown(location.c_str(), -1)}.get(), ".npy") != FALSE;
-}
 
 // All but the properties belongs to the streaming thread.
 class FileSink : Immovable, public Configurable<FileSinkSettings> {
@@ -71,7 +78,7 @@ class FileSink : Immovable, public Configurable<FileSinkSettings> {
   static void set_up(GstBaseSinkClass* klass) {
     gst_element_class_set_static_metadata(
         GST_ELEMENT_CLASS(klass), "CUDA chunk file sink", "Sink/File",
-        "Writes a raw or .npy file, which appears only when it is whole",
+        "Writes a raw, .npy or HDF5 file or a Zarr array, which appears only when it is whole",
         "The gst-cudachunk authors");
     gst_element_class_add_pad_template(
         GST_ELEMENT_CLASS(klass),
@@ -98,10 +105,9 @@ class FileSink : Immovable, public Configurable<FileSinkSettings> {
   using Type = DerivedType<FileSink>;
 
   struct Output {
-    explicit Output(const std::string& name) : file{name} {}
-
-    AtomicFile file;
-    std::optional<NpyArray> array;
+    std::optional<AtomicFile> file;  // It has either of these two.
+    std::unique_ptr<StoreOutput> store;
+    std::optional<ArrayFormat> array;
     std::uint64_t header_bytes = 0;
     std::uint64_t size = 0;  // Of the data, as is the next.
     std::uint64_t place = 0;
@@ -124,19 +130,38 @@ class FileSink : Immovable, public Configurable<FileSinkSettings> {
   }
 
   gboolean start() {
-    location_ = settings().location;
-    if (location_.empty()) throw SettingsError{"location is not set. Give it the file to write."};
-    is_npy_ = names_npy(location_);
+    settings_ = settings().resolved();
+    kind_ = kind_of(settings_.location);
     offered_seeks_ = false;
     shard_ = {};
     origin_.reset();
-    if (name_for(location_, {}) == name_for(location_, {.index = 1})) try_out();
+    if (!is_numbered(settings_.location)) try_out();
     eos_cause_.emplace(GST_ELEMENT(base_));
     return TRUE;
   }
 
+  [[nodiscard]] std::string name() const { return name_for(settings_.location, shard_.index); }
+
+  // Whether other shards write to the same name.
+  [[nodiscard]] bool shares_name() const {
+    return shard_.count > 1 && !is_numbered(settings_.location);
+  }
+
+  void refuse_shared_name() const {
+    if (!shares_name()) return;
+    throw SettingsError{"The stream is one of " + std::to_string(shard_.count) +
+                        " shards, which would all write \"" + settings_.location +
+                        "\". Put %d in location, as in out-%d.npy, or write one .zarr array."};
+  }
+
   // A job may work for hours before its first output, which is too late to find a wrong path.
-  void try_out() const { const AtomicFile file{name_for(location_, shard_)}; }
+  void try_out() const {
+    if (kind_ == FileKind::kZarr) return try_out_zarr(name(), settings_.compression);
+    refuse_shared_name();
+    if (kind_ == FileKind::kHdf5)
+      return try_out_hdf5(name(), settings_.dataset, settings_.compression);
+    const AtomicFile file{name()};
+  }
 
   gboolean stop() {
     output_.reset();
@@ -146,7 +171,7 @@ class FileSink : Immovable, public Configurable<FileSinkSettings> {
   }
 
   gboolean set_caps(GstCaps* caps) {
-    if (is_npy_) static_cast<void>(NpyArray{caps, false});
+    if (kind_ != FileKind::kRaw) static_cast<void>(ArrayFormat{caps, false});
     caps_.reset(gst_caps_ref(caps));
     caps_are_new_ = true;
     return TRUE;
@@ -154,17 +179,19 @@ class FileSink : Immovable, public Configurable<FileSinkSettings> {
 
   // Any thread.
   gboolean query(GstQuery* query) {
-    const bool is_npy = names_npy(settings().location);
+    const bool is_array = kind_of(settings().location) != FileKind::kRaw;
     if (GST_QUERY_TYPE(query) == GST_QUERY_SEEKING) {
       GstFormat format{};
       gst_query_parse_seeking(query, &format, nullptr, nullptr, nullptr);
-      const bool seekable = !is_npy && (format == GST_FORMAT_BYTES || format == GST_FORMAT_DEFAULT);
+      const bool seekable =
+          !is_array && (format == GST_FORMAT_BYTES || format == GST_FORMAT_DEFAULT);
       if (seekable) offered_seeks_ = true;
       gst_query_set_seeking(query, format, static_cast<gboolean>(seekable), 0, -1);
       return TRUE;
     }
     if (!Type::parent_class()->query(base_, query)) return FALSE;
-    if (GST_QUERY_TYPE(query) == GST_QUERY_CAPS && is_npy) narrow_answer(query, NpyArray::caps);
+    if (GST_QUERY_TYPE(query) == GST_QUERY_CAPS && is_array)
+      narrow_answer(query, ArrayFormat::caps);
     return TRUE;
   }
 
@@ -172,7 +199,9 @@ class FileSink : Immovable, public Configurable<FileSinkSettings> {
     if (const auto shard = Shard::from_event(event)) {
       const EventPtr owned{event};
       shard_ = *shard;
-      try_out();
+      if (kind_ == FileKind::kZarr && shares_name())
+        run_ = identity_of_run(GST_ELEMENT(base_), settings_.run);
+      if (shard_.count > 1 || is_numbered(settings_.location)) try_out();
       return TRUE;
     }
     const GstEventType type = GST_EVENT_TYPE(event);
@@ -199,16 +228,43 @@ class FileSink : Immovable, public Configurable<FileSinkSettings> {
     }
   }
 
-  Output& output(bool batches) {
-    if (!output_) output_ = std::make_unique<Output>(name_for(location_, shard_));
-    Output& to = *output_;
-    if (is_npy_ && (std::exchange(caps_are_new_, false) || !to.array)) {
-      const NpyArray array{caps_.get(), batches};
-      if (to.array) to.array->check_followed_by(array);
-      to.array = array;
-      to.header_bytes = array.header(0).size();
+  [[nodiscard]] std::unique_ptr<StoreOutput> make_store(const ArrayFormat& array) const {
+    const StoreOptions options{name(), store::Chunking::of(array.type(), array.item()),
+                               settings_.compression};
+    if (kind_ == FileKind::kHdf5) return make_hdf5_output(options, settings_.dataset);
+    if (!shares_name()) return make_zarr_output(options);
+    // gst-launch-1.0 prints only the details of such a message.
+    return make_zarr_part(options, shard_, run_, [base = base_](const std::string& text) {
+      GST_ELEMENT_INFO(base, RESOURCE, WRITE, ("%s", text.c_str()), ("%s", text.c_str()));
+    });
+  }
+
+  // Bytes without caps may be a copy of an HDF5 file.
+  [[nodiscard]] std::unique_ptr<Output> make_output(bool batches) const {
+    auto to = std::make_unique<Output>();
+    if (kind_ == FileKind::kNpy || (kind_ != FileKind::kRaw && caps_))
+      to->array.emplace(caps_.get(), batches);
+    if (to->array && kind_ != FileKind::kNpy) {
+      to->store = make_store(*to->array);
+      return to;
     }
+    refuse_shared_name();
+    if (!to->array && kind_ != FileKind::kRaw)
+      warn_user("The input has no caps, so \"" + name() +
+                "\" gets its bytes as they are. For an array, give them tensor/strided caps.");
+    to->file.emplace(name());
+    if (to->array) to->header_bytes = to->array->header(0).size();
     return to;
+  }
+
+  Output& output(bool batches) {
+    if (!output_) output_ = make_output(batches);
+    if (std::exchange(caps_are_new_, false) && output_->array) {
+      const ArrayFormat array{caps_.get(), batches};
+      output_->array->check_followed_by(array);
+      output_->array = array;
+    }
+    return *output_;
   }
 
   GstFlowReturn render(GstBuffer* buffer) {
@@ -217,7 +273,8 @@ class FileSink : Immovable, public Configurable<FileSinkSettings> {
                        static_cast<void*>(buffer));
     Output& to = output(!frame_times(buffer).empty());
     const auto add = [&](std::span<const std::byte> bytes) {
-      to.file.write(bytes, to.header_bytes + to.place);
+      if (to.store) to.store->write(bytes);
+      if (to.file) to.file->write(bytes, to.header_bytes + to.place);
       to.place += bytes.size();
       to.size = std::max(to.size, to.place);
     };
@@ -236,16 +293,18 @@ class FileSink : Immovable, public Configurable<FileSinkSettings> {
     return GST_FLOW_OK;
   }
 
-  void finish_array(Output& to, const NpyArray& array) const {
+  void finish_array(Output& to, const ArrayFormat& array) const {
     if (const std::uint64_t stray = to.size % array.item_bytes(); stray != 0) {
       const std::string what =
           std::to_string(stray) + " stray bytes, less than one " + array.item_name();
       if (!eos_cause_ || !eos_cause_->is_application())
         throw FormatError{"The input ended with " + what + "."};
       warn_user("The application ended the input with " + what + ". They are left out.");
-      to.file.truncate(to.header_bytes + (to.size -= stray));
+      to.size -= stray;
+      if (to.file) to.file->truncate(to.header_bytes + to.size);
     }
-    to.file.write(std::as_bytes(std::span<const char>{array.header(to.size)}), 0);
+    if (to.store) to.store->publish(to.size / array.item_bytes());
+    if (to.file) to.file->write(std::as_bytes(std::span<const char>{array.header(to.size)}), 0);
   }
 
   // The base class posts EOS after this, so whoever sees that message finds the file.
@@ -256,18 +315,23 @@ class FileSink : Immovable, public Configurable<FileSinkSettings> {
       output_.reset();
       return GST_FLOW_ERROR;
     }
+    if (shares_name() && eos_cause_ && eos_cause_->is_application()) {
+      throw FormatError{"The application ended shard " + std::to_string(shard_.index) +
+                        " early, which would leave a gap in \"" + name() +
+                        "\". So it is not written."};
+    }
     Output& whole = output_ ? *output_ : output(false);
     if (whole.array) finish_array(whole, *whole.array);
-    whole.file.publish();
-    log_info("Published " + std::to_string(whole.size) + " bytes of data as " +
-             name_for(location_, shard_));
+    if (whole.file) whole.file->publish();
+    log_info("Published " + std::to_string(whole.size) + " bytes of data as " + name());
     output_.reset();
     return GST_FLOW_OK;
   }
 
   GstBaseSink* base_;
-  std::string location_;  // As it was at the start.
-  bool is_npy_ = false;
+  FileSinkSettings settings_;  // As they were at the start.
+  FileKind kind_ = FileKind::kRaw;
+  std::string run_;             // Of shards that write one Zarr array.
   bool skips_preroll_ = false;  // It was not the user who turned `async` off.
   Shard shard_;
   CapsPtr caps_;

@@ -1,1 +1,10 @@
-plugin_sources += files('atomic_file.cpp', 'filesink.cpp', 'npy_array.cpp')
+plugin_sources += files(
+  'array_format.cpp',
+  'atomic_file.cpp',
+  'atomic_folder.cpp',
+  'filesink.cpp',
+  'location.cpp',
+  'run_identity.cpp',
+  'store_output.cpp',
+  'zarr_part.cpp',
+)

@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "kernels/formats/sigmf/metadata.hpp"
+#include "kernels/formats/store/open.hpp"
 #include "plugins/gobject/error.hpp"
 #include "plugins/settings/files.hpp"
 
@@ -17,11 +18,24 @@ template <std::invocable Body>
 auto about(const std::string& path, Body body) {
   try {
     return body();
-  } catch (const FileError&) {
+  } catch (const ReadError&) {
     throw;
   } catch (const UserError& error) {
     throw FormatError{"The file \"" + path + "\" " + error.what()};
   }
+}
+
+TensorFormat format_of(SampleType type, const Shape& shape) {
+  TensorFormat format{.type = type};
+  for (std::size_t axis = 1; axis < shape.size(); ++axis) {
+    if (shape[axis] == 0 || shape[axis] > G_MAXINT) {
+      throw UserError{"has the shape " + to_string(shape) +
+                      ", but each axis after the first must be from 1 to 2147483647."};
+    }
+    format.item_dims.push_back(static_cast<int>(shape[axis]));
+  }
+  static_cast<void>(format.item_bytes());
+  return format;
 }
 
 TensorFormat format_of(const npy::Header& header) {
@@ -30,16 +44,7 @@ TensorFormat format_of(const npy::Header& header) {
         "is in Fortran order, and beyond the limit of 2 GiB for putting that right. Save "
         "numpy.ascontiguousarray(array) instead, or array.T."};
   }
-  TensorFormat format{.type = header.type.type};
-  for (std::size_t axis = 1; axis < header.shape.size(); ++axis) {
-    if (header.shape[axis] == 0 || header.shape[axis] > G_MAXINT) {
-      throw UserError{"has the shape " + to_string(header.shape) +
-                      ", but each axis after the first must be from 1 to 2147483647."};
-    }
-    format.item_dims.push_back(static_cast<int>(header.shape[axis]));
-  }
-  static_cast<void>(format.item_bytes());
-  return format;
+  return format_of(header.type.type, header.shape);
 }
 
 std::vector<Contents::Extent> extents_of(const sigmf::Metadata& metadata, std::size_t frame_bytes,
@@ -64,8 +69,8 @@ std::vector<Contents::Extent> extents_of(const sigmf::Metadata& metadata, std::s
 }  // namespace
 
 Contents Contents::raw(const std::string& path, std::uint64_t offset) {
-  Contents contents{SeekableFile{path}};
-  const std::uint64_t size = contents.file.size();
+  Contents contents{std::make_unique<SeekableFile>(path)};
+  const std::uint64_t size = contents.file->size();
   if (offset > size) {
     throw SettingsError{"offset=" + std::to_string(offset) + " is past the end of \"" + path +
                         "\", which has " + std::to_string(size) + " bytes."};
@@ -76,15 +81,15 @@ Contents Contents::raw(const std::string& path, std::uint64_t offset) {
 
 Contents Contents::npy_or_unknown(const std::string& path) {
   Contents contents = raw(path, 0);
-  const std::string head = contents.file.head(npy::kMostHeaderBytes);
+  const std::string head = contents.file->head(npy::kMostHeaderBytes);
   contents.is_unknown = !npy::has_magic(head) && !path.ends_with(".npy");
   if (contents.is_unknown) return contents;
   about(path, [&] {
     const npy::Header header = npy::parse_header(head);
     contents.format = format_of(header);
-    header.check_length(contents.file.size());
-    if (const std::string surplus = header.surplus(contents.file.size()); !surplus.empty())
-      warn_user(contents.file.title() + ' ' + surplus);
+    header.check_length(contents.file->size());
+    if (const std::string surplus = header.surplus(contents.file->size()); !surplus.empty())
+      warn_user(contents.file->title() + ' ' + surplus);
     contents.extents = {{header.offset, header.data_bytes()}};
     contents.stored = header.type;
     if (header.is_scattered()) contents.fortran = header;
@@ -104,14 +109,28 @@ Contents Contents::sigmf(const std::string& path) {
   if (metadata.metadata_only && !g_file_test(data.c_str(), G_FILE_TEST_EXISTS))
     throw FormatError{"The file \"" + meta + "\" says that it comes without any samples."};
 
-  Contents contents{SeekableFile{data}};
+  Contents contents{std::make_unique<SeekableFile>(data)};
   TensorFormat format{.type = metadata.type.type, .rate = metadata.rate};
   if (metadata.channels > 1) format.item_dims = {metadata.channels};
   contents.extents =
-      about(data, [&] { return extents_of(metadata, format.item_bytes(), contents.file.size()); });
+      about(data, [&] { return extents_of(metadata, format.item_bytes(), contents.file->size()); });
   contents.format = format;
   contents.stored = metadata.type;
   return contents;
+}
+
+Contents Contents::of_store(const std::string& location, const std::string& dataset) {
+  store::Dataset found = store::open_dataset(location, dataset);
+  const TensorFormat format = about(location, [&] { return format_of(found.type, found.shape); });
+  for (const std::string& warning : found.warnings) warn_user(warning);
+  return {.format = format, .stored = {found.type}, .dataset = std::move(found)};
+}
+
+std::uint64_t Contents::size() const {
+  if (dataset) return dataset->shape.front() * dataset->item_bytes();
+  std::uint64_t bytes = 0;
+  for (const Extent& extent : extents) bytes += extent.size;
+  return bytes;
 }
 
 }  // namespace cudachunk

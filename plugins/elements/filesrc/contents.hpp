@@ -5,7 +5,8 @@
 #include <vector>
 
 #include "kernels/formats/npy/header.hpp"
-#include "plugins/elements/filesrc/seekable_file.hpp"
+#include "kernels/formats/seekable_file.hpp"
+#include "kernels/formats/store/dataset.hpp"
 #include "plugins/format/tensor_format.hpp"
 
 namespace cudachunk {
@@ -23,13 +24,19 @@ struct Contents {
   [[nodiscard]] static Contents npy_or_unknown(const std::string& path);
   /// `path` is either file of a SigMF recording.
   [[nodiscard]] static Contents sigmf(const std::string& path);
+  /// An array of HDF5, Zarr or TIFF, or those of many files. `dataset` may be empty.
+  [[nodiscard]] static Contents of_store(const std::string& location, const std::string& dataset);
 
-  SeekableFile file;
-  std::vector<Extent> extents;         ///< The samples, in order.
-  bool is_unknown = false;             ///< There may be a header among them.
-  std::optional<TensorFormat> format;  ///< Empty for untyped bytes.
-  StoredType stored;                   ///< Its type, as the file has it.
-  std::optional<npy::Header> fortran;  ///< Of an array whose samples must be put in order.
+  /// The bytes of all the samples.
+  [[nodiscard]] std::uint64_t size() const;
+
+  std::unique_ptr<SeekableFile> file;     ///< Null for a store.
+  std::vector<Extent> extents;            ///< The samples, in order.
+  bool is_unknown = false;                ///< There may be a header among them.
+  std::optional<TensorFormat> format;     ///< Empty for untyped bytes.
+  StoredType stored;                      ///< Its type, as the file has it.
+  std::optional<npy::Header> fortran;     ///< Of an array whose samples must be put in order.
+  std::optional<store::Dataset> dataset;  ///< Of a store, instead of the file and its extents.
 };
 
 }  // namespace cudachunk

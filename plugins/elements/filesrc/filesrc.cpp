@@ -3,10 +3,11 @@
 #include <algorithm>
 #include <shared_mutex>
 
-#include "kernels/formats/sigmf/metadata.hpp"
 #include "kernels/runtime/host/processors.hpp"
-#include "plugins/elements/filesrc/rank.hpp"
+#include "plugins/elements/filesrc/input_dataset.hpp"
+#include "plugins/elements/filesrc/input_file.hpp"
 #include "plugins/elements/filesrc/read_ahead.hpp"
+#include "plugins/elements/filesrc/recognition.hpp"
 #include "plugins/format/caps.hpp"
 #include "plugins/format/format.hpp"
 #include "plugins/gobject/derived_type.hpp"
@@ -14,6 +15,8 @@
 #include "plugins/settings/home.hpp"
 #include "plugins/stage/shard_planning.hpp"
 #include "plugins/stream/ending.hpp"
+#include "plugins/stream/neighbours.hpp"
+#include "plugins/stream/rank.hpp"
 
 namespace cudachunk {
 namespace {
@@ -25,7 +28,17 @@ struct FileSourceSettings {
   using Self = FileSourceSettings;
 
   static Properties<Self> properties() {
-    return {{"location", &Self::location, Mutability::kAtStart, "A raw, .npy or SigMF file"},
+    const GType places = enum_type(
+        "GstCudaChunkUnpack",
+        {{Unpacking::kAuto, "auto", "On the GPU, where nvCOMP is there and would be faster"},
+         {Unpacking::kHost, "host", "On the threads that read"},
+         {Unpacking::kGpu, "gpu", "On the GPU, or else it is an error"}});
+    return {{"location", &Self::location, Mutability::kAtStart,
+             "A raw, .npy, SigMF, HDF5 or TIFF file, or a Zarr folder. A * joins numbered ones"},
+            {"dataset", &Self::dataset, Mutability::kAtStart,
+             "The array in an HDF5 file or a Zarr group, if there are several"},
+            {"unpack", &Self::unpack, Mutability::kAtStart, "Where compressed chunks are unpacked",
+             places},
             {"offset", &Self::offset, Mutability::kAtStart,
              "Bytes to skip, after which the file is raw whatever it looks like",
              Range{-1, 0x1p63, "0 or more, or -1 to go by the file's header"}},
@@ -37,6 +50,8 @@ struct FileSourceSettings {
   }
 
   std::string location;
+  std::string dataset;
+  Unpacking unpack = Unpacking::kAuto;
   std::int64_t offset = -1;
   std::string shard;
   int threads = 0;
@@ -53,7 +68,7 @@ class FileSource : Immovable, public Configurable<FileSourceSettings> {
   static void set_up(GstBaseSrcClass* klass) {
     gst_element_class_set_static_metadata(
         GST_ELEMENT_CLASS(klass), "CUDA chunk file source", "Source/File",
-        "Reads raw, .npy and SigMF files on many threads, straight into pinned memory",
+        "Reads raw, .npy, SigMF, HDF5, Zarr and TIFF on many threads, straight into pinned memory",
         "The gst-cudachunk authors");
     gst_element_class_add_pad_template(
         GST_ELEMENT_CLASS(klass),
@@ -92,14 +107,15 @@ class FileSource : Immovable, public Configurable<FileSourceSettings> {
   // All that lasts from the start to the stop. Queries may come at any time, so each call keeps it
   // alive.
   struct Reading {
-    explicit Reading(Contents contents) : file{std::move(contents)} {}
+    explicit Reading(Contents found) : contents{std::move(found)} {}
 
-    InputFile file;
+    Contents contents;
     std::size_t item = 1;
     Outline outline;
     std::uint64_t begin = 0;  // Of the shard's bytes among the file's samples.
     std::uint64_t size = 0;
     ObjectPtr<GstAllocator> allocator;
+    std::unique_ptr<Samples> samples;
     std::unique_ptr<ReadAhead> reader;
   };
 
@@ -108,65 +124,14 @@ class FileSource : Immovable, public Configurable<FileSourceSettings> {
     return reading_;
   }
 
-  // Null if the file does not tell its format.
-  [[nodiscard]] CapsPtr caps_of(const Contents& contents) const {
-    if (!contents.format) return nullptr;
-    CapsPtr caps = contents.format->to_caps();
-    const auto cutting =
-        contents.stored.big_endian ? ask_cutting(base_->srcpad, nullptr) : std::nullopt;
-    if (cutting && parse_stored_type(cutting->type) == contents.stored)
-      gst_caps_set_simple(caps.get(), kWasBigEndian, G_TYPE_BOOLEAN, TRUE, nullptr);
-    return caps;
-  }
-
-  [[nodiscard]] Contents find_contents(const std::string& path, std::int64_t offset) const {
-    if (offset >= 0) return Contents::raw(path, offset);
-    if (path.ends_with(sigmf::kMetaSuffix)) return Contents::sigmf(path);
-    return path.ends_with(sigmf::kDataSuffix) ? sigmf_data(path) : Contents::npy_or_unknown(path);
-  }
-
-  // It is a raw file too, so a type or caps that downstream sets win over the metadata.
-  [[nodiscard]] Contents sigmf_data(const std::string& path) const {
-    const auto cutting = ask_cutting(base_->srcpad, nullptr);
-    const std::string type = cutting ? cutting->type : "";
-    const auto asked = parse_stored_type(type);
-    const CapsPtr wanted{gst_pad_peer_query_caps(base_->srcpad, nullptr)};
-    const bool takes_tensors =
-        gst_caps_is_any(wanted.get()) || mentions(wanted.get(), kTensorMedia);
-    if (!asked && takes_tensors && !is_raw(wanted.get())) return Contents::sigmf(path);
-
-    std::optional<Contents> contents;
-    try {
-      contents = Contents::sigmf(path);
-    } catch (const UserError& error) {
-      Contents raw = Contents::raw(path, 0);
-      warn_user(std::string{error.what()} + " So all of the data is read as raw.");
-      return raw;
-    }
-    const CapsPtr caps = caps_of(*contents);
-    const auto typed = ask_cutting(base_->srcpad, caps.get());
-    if ((!typed || typed->agrees) && gst_pad_peer_query_accept_caps(base_->srcpad, caps.get()))
-      return std::move(*contents);
-    contents->format.reset();
-    // A type without a byte order does not contradict the metadata's.
-    if (asked == StoredType{contents->stored.type}) return std::move(*contents);
-    if (asked && asked != contents->stored) {
-      warn_user("type=" + type + " is used, though the SigMF metadata says " +
-                (contents->stored.big_endian ? "big-endian " : "") +
-                info(contents->stored.type).name + ".");
-    }
-    contents->stored = {};
-    return std::move(*contents);
-  }
-
   [[nodiscard]] Units ask_downstream(const Contents& contents) const {
     Units units;
     const auto& own = contents.format;
-    const auto cutting = ask_cutting(base_->srcpad, caps_of(contents).get());
+    const auto cutting = ask_cutting(base_->srcpad, caps_of(contents, base_->srcpad).get());
     if (cutting) units.chunk = cutting->chunk_bytes;
     const CapsPtr wanted{gst_pad_peer_query_caps(base_->srcpad, nullptr)};
     if (own) {
-      units.caps = caps_of(contents);
+      units.caps = caps_of(contents, base_->srcpad);
       units.item = cutting && cutting->agrees ? cutting->item_bytes : own->item_bytes();
     } else if (is_raw(wanted.get())) {
       const Format format = parse_format(wanted.get());
@@ -181,11 +146,10 @@ class FileSource : Immovable, public Configurable<FileSourceSettings> {
 
   [[nodiscard]] static Outline outline_of(const Contents& contents, const Units& units,
                                           const Rank& rank) {
-    std::uint64_t bytes = 0;
-    for (const Contents::Extent& extent : contents.extents) bytes += extent.size;
     const std::size_t item = units.item.value_or(1);
-    return {CapsPtr{units.caps ? gst_caps_ref(units.caps.get()) : nullptr},
-            {.index = rank.index, .count = rank.count, .whole = Whole{bytes / item, item}}};
+    return {
+        CapsPtr{units.caps ? gst_caps_ref(units.caps.get()) : nullptr},
+        {.index = rank.index, .count = rank.count, .whole = Whole{contents.size() / item, item}}};
   }
 
   // Whole chunks, enough of them to be worth a thread's time. cudaupload gathers huge items.
@@ -194,6 +158,21 @@ class FileSource : Immovable, public Configurable<FileSourceSettings> {
     if (units.framed) return item;
     const std::size_t chunk = std::max(units.chunk / item, std::size_t{1}) * item;
     return std::min((kMiB + chunk - 1) / chunk * chunk, 1024 * kMiB);
+  }
+
+  [[nodiscard]] std::unique_ptr<Samples> samples_of(const Contents& contents, const Units& units,
+                                                    std::size_t threads,
+                                                    Unpacking unpacking) const {
+    if (contents.dataset) {
+      return std::make_unique<InputDataset>(
+          *contents.dataset,
+          InputDataset::Options{units.item.value_or(1), buffer_bytes(units), units.chunk, threads,
+                                unpacking, track_owner_of(GST_ELEMENT(base_))});
+    }
+    if (unpacking == Unpacking::kGpu)
+      throw SettingsError{
+          "unpack=gpu is for the compressed chunks of HDF5 and Zarr. Leave it unset."};
+    return std::make_unique<InputFile>(contents, buffer_bytes(units));
   }
 
   // GstBaseSrc lets a seek cross the start or the stop, and then runs its thread in a stopped
@@ -218,16 +197,16 @@ class FileSource : Immovable, public Configurable<FileSourceSettings> {
   }
 
   gboolean start() {
-    const auto [location, offset, shard, threads] = checked_settings();
-    if (location.empty())
-      throw SettingsError{"location is not set. Give it a raw, .npy or SigMF file."};
+    const auto [location, dataset, unpack, offset, shard, threads] = checked_settings();
+    if (location.empty()) throw SettingsError{"location is not set. Give it the file to read."};
     const Rank rank = Rank::parse(shard);
     // gst-launch-1.0 prints only the details of such a message.
     if (const char* origin = rank.origin.c_str(); *origin != '\0')
       GST_ELEMENT_INFO(base_, RESOURCE, SETTINGS, ("%s", origin), ("%s", origin));
     if (!rank.doubt.empty()) warn_user(rank.doubt);
-    const auto now = std::make_shared<Reading>(find_contents(expand_home(location), offset));
-    const Units units = ask_downstream(now->file.contents());
+    const auto now =
+        std::make_shared<Reading>(find_contents(location, offset, dataset, base_->srcpad));
+    const Units units = ask_downstream(now->contents);
     if (!units.item && rank.count > 1) {
       throw SettingsError{
           "shard=" + shard +
@@ -235,21 +214,22 @@ class FileSource : Immovable, public Configurable<FileSourceSettings> {
           "Follow this element with cudaupload, or with complete caps."};
     }
     now->item = units.item.value_or(1);
-    now->outline = outline_of(now->file.contents(), units, rank);
+    now->outline = outline_of(now->contents, units, rank);
     Shard& part = now->outline.shard;
     const bool is_planned = units.item && (rank.count > 1 || ask_slicing(base_->srcpad));
     part.set_items(is_planned ? demand_after(base_->srcpad, now->outline).items : part.share());
     now->begin = part.first * now->item;
     // Stray bytes go to the last shard, whose cudaupload reports them.
-    const bool has_end = part.is_last() && part.items.end == now->file.size() / now->item;
-    now->size = has_end ? now->file.size() - now->begin : part.items.size() * now->item;
+    const bool has_end = part.is_last() && part.items.end == now->contents.size() / now->item;
+    now->size = has_end ? now->contents.size() - now->begin : part.items.size() * now->item;
     const int readers = threads != 0 ? threads : std::min(usable_processors(), kUsefulThreads);
     log_info("Reading " + std::to_string(now->size) + " bytes as shard " +
              std::to_string(rank.index) + '/' + std::to_string(rank.count) + " on " +
              std::to_string(readers) + " threads, in buffers of " +
              std::to_string(buffer_bytes(units)) + " to fit downstream's items of " +
              std::to_string(now->item));
-    now->reader = std::make_unique<ReadAhead>(now->file, readers, buffer_bytes(units));
+    now->samples = samples_of(now->contents, units, readers, unpack);
+    now->reader = std::make_unique<ReadAhead>(*now->samples, readers, now->item);
     const std::scoped_lock lock{mutex_};
     reading_ = now;
     return TRUE;
@@ -276,7 +256,7 @@ class FileSource : Immovable, public Configurable<FileSourceSettings> {
   gboolean negotiate() {
     const auto now = reading();
     if (!now) return FALSE;
-    if (const CapsPtr caps = caps_of(now->file.contents())) {
+    if (const CapsPtr caps = caps_of(now->contents, base_->srcpad)) {
       const bool typed = gst_pad_peer_query_accept_caps(base_->srcpad, caps.get()) != FALSE;
       if (!typed && gst_pad_is_linked(base_->srcpad) && GST_PAD_IS_FLUSHING(base_->srcpad) == 0) {
         throw FormatError{"The file holds " + to_string(caps.get()) +
@@ -334,8 +314,8 @@ class FileSource : Immovable, public Configurable<FileSourceSettings> {
       return TRUE;
     }
     const LogScope silence{nullptr};
-    const auto [location, offset, shard, threads] = checked_settings();
-    const Contents contents = find_contents(expand_home(location), offset);
+    const auto [location, dataset, unpack, offset, shard, threads] = checked_settings();
+    const Contents contents = find_contents(location, offset, dataset, base_->srcpad);
     answer_outline(query, outline_of(contents, ask_downstream(contents), Rank::parse(shard)));
     return TRUE;
   } catch (const UserError&) {
@@ -344,12 +324,12 @@ class FileSource : Immovable, public Configurable<FileSourceSettings> {
 
   gboolean describe_start(GstQuery* query) const {
     const auto now = reading();
-    if (!now) return FALSE;
-    const Contents& contents = now->file.contents();
-    const bool lacks_head = contents.is_unknown && now->size != contents.file.size();
+    if (!now || !now->contents.file) return FALSE;
+    const Contents& contents = now->contents;
+    const bool lacks_head = contents.is_unknown && now->size != contents.file->size();
     answer_file_start(query, {.is_raw = !contents.is_unknown,
-                              .head = contents.file.head(lacks_head ? kHeadBytes : 0),
-                              .size = contents.file.size()});
+                              .head = contents.file->head(lacks_head ? kHeadBytes : 0),
+                              .size = contents.file->size()});
     return TRUE;
   }
 
@@ -374,12 +354,13 @@ class FileSource : Immovable, public Configurable<FileSourceSettings> {
     if (!buffer) return GST_FLOW_FLUSHING;
     buffer->offset = offset;
     buffer->offset_end = offset + gst_buffer_get_size(buffer.get());
-    if (buffer->offset_end == end) now->file.check_size();
+    if (buffer->offset_end == end) now->samples->check_size();
     GST_CAT_LOG_OBJECT(log_category(), base_, "Read %" GST_PTR_FORMAT,
                        static_cast<void*>(buffer.get()));
     *result = buffer.release();
     return GST_FLOW_OK;
-  } catch (const ElementError& error) {
+  } catch (...) {
+    const ElementError error = current_error();
     // Applications stop at the first error, so what was read before it must arrive first.
     std::once_flag once;
     const auto post = [&] { std::call_once(once, [&] { error.post(GST_ELEMENT(base_)); }); };

@@ -4,29 +4,27 @@
 #include <mutex>
 
 #include "plugins/elements/filesrc/contents.hpp"
+#include "plugins/elements/filesrc/read.hpp"
 
 namespace cudachunk {
 
-/// A file's samples as one run of bytes. Thread-safe. The members throw ElementError.
-class InputFile {
+/// The samples of a raw, .npy or SigMF file.
+class InputFile final : public Samples {
  public:
-  explicit InputFile(Contents contents);
+  InputFile(const Contents& contents, std::size_t buffer_bytes);
 
-  [[nodiscard]] const Contents& contents() const noexcept { return contents_; }
-  /// The bytes of samples when the file was opened.
-  [[nodiscard]] std::uint64_t size() const noexcept { return ends_.back(); }
-
-  /// Reads whole samples, row-major and in this machine's byte order. `offset` counts from the
-  /// first.
-  void read(std::span<std::byte> to, std::uint64_t offset) const;
-  /// Throws if the file has become shorter.
-  void check_size() const;
+  [[nodiscard]] std::unique_ptr<Read> plan(kernels::Interval rest,
+                                           GstAllocator* allocator) override;
+  void check_size() const override;
 
  private:
+  // From any thread. `offset` counts from the first sample.
+  void read(std::span<std::byte> to, std::uint64_t offset) const;
   void read_stored(std::span<std::byte> to, std::uint64_t offset) const;
   [[nodiscard]] std::span<const std::byte> all_stored() const;
 
-  Contents contents_;
+  const Contents& contents_;
+  std::size_t buffer_bytes_;
   std::vector<std::uint64_t> ends_;  // Of each extent, among the samples.
   mutable std::mutex mutex_;         // Guards the next.
   mutable Owned<void, g_free> loaded_;

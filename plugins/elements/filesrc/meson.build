@@ -1,8 +1,10 @@
 plugin_sources += files(
   'contents.cpp',
+  'device_read.cpp',
   'filesrc.cpp',
+  'input_dataset.cpp',
   'input_file.cpp',
-  'rank.cpp',
+  'read.cpp',
   'read_ahead.cpp',
-  'seekable_file.cpp',
+  'recognition.cpp',
 )

@@ -5,56 +5,46 @@
 #include <algorithm>
 #include <utility>
 
+#include "kernels/formats/store/batch.hpp"
 #include "kernels/runtime/host/processors.hpp"
-#include "plugins/gobject/error.hpp"
-#include "plugins/memory/memory.hpp"
 
 namespace cudachunk {
 namespace {
-
-// Threads share a buffer in slices, so that the first one is ready soon however large they are.
-constexpr std::size_t kSliceBytes = std::size_t{2} << 20;
 
 // With the chunks in flight, this stays within what the pinned allocator lends.
 constexpr std::size_t kAheadBytes = std::size_t{64} << 20;
 constexpr std::size_t kMostAhead = 64;
 
-}  // namespace
-
-struct ReadAhead::Read : Immovable {
-  Read(GstAllocator* allocator, std::uint64_t from, std::size_t size)
-      : offset{from}, missing{size} {
-    MemoryPtr memory = allocator != nullptr
-                           ? MemoryPtr{gst_allocator_alloc(allocator, size, nullptr)}
-                           : try_system_memory(size);
-    if (memory) gst_buffer_append_memory(buffer.get(), memory.release());
-    if (gst_buffer_get_size(buffer.get()) != size ||
-        !gst_buffer_map(buffer.get(), &map, GST_MAP_WRITE)) {
-      throw FileError{GST_RESOURCE_ERROR_NO_SPACE_LEFT,
-                      "Out of host memory for a buffer of " + std::to_string(size) +
-                          " bytes to read ahead into. Lower chunk-size on cudaupload, or the size "
-                          "of one item: dims on cudaupload, or the shape of the file at location."};
-    }
-  }
-  ~Read() {
-    if (buffer) gst_buffer_unmap(buffer.get(), &map);
+struct Outcome {
+  template <std::invocable Body>
+  [[nodiscard]] static Outcome of(Body body) try {
+    body();
+    return {};
+  } catch (const store::BadChunk& error) {
+    return {std::current_exception(), error.good_bytes};
+  } catch (...) {
+    return {std::current_exception(), 0};
   }
 
-  BufferPtr finish() {
-    gst_buffer_unmap(buffer.get(), &map);
-    return std::move(buffer);
-  }
-
-  BufferPtr buffer{gst_buffer_new()};
-  GstMapInfo map{};
-  std::uint64_t offset;
-  std::size_t claimed = 0;
-  std::size_t missing;
   std::exception_ptr failure;
+  std::uint64_t good_bytes = UINT64_MAX;
 };
 
-ReadAhead::ReadAhead(const InputFile& file, int threads, std::size_t buffer_bytes)
-    : file_{file}, buffer_bytes_{buffer_bytes}, most_threads_{static_cast<std::size_t>(threads)} {}
+}  // namespace
+
+struct ReadAhead::Planned {
+  std::unique_ptr<Read> read;
+  std::uint64_t offset = 0;
+  std::size_t claimed = 0;  // Parts, as is the next.
+  std::size_t filled = 0;
+  bool is_ready = false;
+  Outcome outcome;  // Of the part that spoils the most.
+};
+
+ReadAhead::ReadAhead(Samples& samples, int threads, std::size_t item_bytes)
+    : samples_{samples},
+      item_bytes_{item_bytes},
+      most_threads_{static_cast<std::size_t>(threads)} {}
 
 ReadAhead::~ReadAhead() {
   const std::scoped_lock lock{mutex_};
@@ -71,42 +61,60 @@ void ReadAhead::set_interrupted(bool interrupted) {
 // Pinning a buffer takes longer than reading it. So the read-ahead grows only while the taker would
 // otherwise wait, and keeps the length that it has reached.
 bool ReadAhead::wants_more() {
+  if (planned_.empty()) return true;
+  const Read& last = *planned_.back()->read;
+  if (planned_.size() >= std::min(std::max(kAheadBytes / last.size, last.least_ahead), kMostAhead))
+    return false;
   if (planned_.size() < ahead_) return true;
-  if (ahead_ >= std::clamp<std::size_t>(kAheadBytes / buffer_bytes_, 2, kMostAhead)) return false;
   const std::scoped_lock lock{mutex_};
-  if (planned_.front()->missing == 0) return false;
+  if (planned_.front()->is_ready) return false;
   ++ahead_;
   return true;
 }
 
-BufferPtr ReadAhead::take(Range rest, GstAllocator* allocator) {
-  if (planned_.empty() || planned_.front()->offset != rest.begin || unplanned_.end != rest.end) {
-    // Slices that are being read keep their buffer until they end.
+void ReadAhead::plan_next(GstAllocator* allocator) {
+  const auto next =
+      std::make_shared<Planned>(Planned{samples_.plan(unplanned_, allocator), unplanned_.first});
+  planned_.push_back(next);
+  unplanned_.first += next->read->size;
+  const std::scoped_lock lock{mutex_};
+  unclaimed_.push_back(next);
+  for (std::size_t part = 0; part < std::min(next->read->parts, most_threads_); ++part) {
+    if (threads_.size() < most_threads_) threads_.emplace_back([this] { work(); });
+    added_.notify_one();
+  }
+}
+
+BufferPtr ReadAhead::take(kernels::Interval rest, GstAllocator* allocator) {
+  if (planned_.empty() || planned_.front()->offset != rest.first || unplanned_.end != rest.end) {
+    // Parts that are being read keep their buffer until they end.
     const std::scoped_lock lock{mutex_};
     unclaimed_.clear();
     planned_.clear();
     unplanned_ = rest;
   }
-  while (unplanned_.begin < unplanned_.end && wants_more()) {
-    const std::size_t size = std::min(buffer_bytes_, unplanned_.end - unplanned_.begin);
-    const auto& read =
-        planned_.emplace_back(std::make_shared<Read>(allocator, unplanned_.begin, size));
-    unplanned_.begin += size;
-    const std::scoped_lock lock{mutex_};
-    unclaimed_.push_back(read);
-    for (std::size_t at = 0; at < size; at += kSliceBytes) {
-      if (threads_.size() < most_threads_) threads_.emplace_back([this] { work(); });
-      added_.notify_one();
-    }
+  try {
+    while (!unplanned_.empty() && wants_more()) plan_next(allocator);
+  } catch (const UserError&) {
+    if (planned_.empty()) throw;  // Otherwise it is met again, after the buffers before it.
   }
 
-  const std::shared_ptr<Read> next = planned_.front();
+  const std::shared_ptr<Planned> next = planned_.front();
   std::unique_lock lock{mutex_};
-  filled_.wait(lock, [&] { return next->missing == 0 || interrupted_; });
+  filled_.wait(lock, [&] { return next->is_ready || interrupted_; });
   if (interrupted_) return nullptr;
+  lock.unlock();
   planned_.pop_front();
-  if (next->failure) std::rethrow_exception(next->failure);
-  return next->finish();
+  const std::unique_ptr<Read> read = std::move(next->read);
+  const auto& [failure, good_bytes] = next->outcome;
+  if (!failure) return read->finish();
+
+  // The next call asks for the rest, which is read again and then fails at its start.
+  const std::uint64_t end = (rest.first + good_bytes) / item_bytes_ * item_bytes_;
+  if (end <= rest.first) std::rethrow_exception(failure);
+  BufferPtr buffer = read->finish();
+  gst_buffer_set_size(buffer.get(), static_cast<gssize>(end - rest.first));
+  return buffer;
 }
 
 void ReadAhead::work() {
@@ -115,23 +123,23 @@ void ReadAhead::work() {
   for (std::unique_lock lock{mutex_};;) {
     added_.wait(lock, [&] { return !unclaimed_.empty() || stopping_; });
     if (stopping_) return;
-    const std::shared_ptr<Read> read = unclaimed_.front();
-    const std::size_t at = read->claimed;
-    const std::size_t size = std::min(kSliceBytes, read->map.size - at);
-    read->claimed += size;
-    if (read->claimed == read->map.size) unclaimed_.pop_front();
+    const std::shared_ptr<Planned> planned = unclaimed_.front();
+    Read& read = *planned->read;
+    const std::size_t part = planned->claimed++;
+    if (planned->claimed == read.parts) unclaimed_.pop_front();
     lock.unlock();
 
-    std::exception_ptr failure;
-    try {
-      file_.read({reinterpret_cast<std::byte*>(read->map.data) + at, size}, read->offset + at);
-    } catch (...) {
-      failure = std::current_exception();
-    }
+    Outcome outcome = Outcome::of([&] { read.fill(part); });
     lock.lock();
-    if (failure) read->failure = std::move(failure);
-    read->missing -= size;
-    if (read->missing == 0) filled_.notify_all();
+    if (outcome.good_bytes < planned->outcome.good_bytes) planned->outcome = std::move(outcome);
+    if (++planned->filled != read.parts) continue;
+    if (!planned->outcome.failure) {
+      lock.unlock();
+      planned->outcome = Outcome::of([&] { read.complete(); });
+      lock.lock();
+    }
+    planned->is_ready = true;
+    filled_.notify_all();
   }
 }
 

@@ -5,7 +5,7 @@
 
 #include <gst/base/gsttypefindhelper.h>
 
-#include "kernels/encoding.hpp"
+#include "kernels/formats/tiff/tiff.hpp"
 #include "plugins/gobject/regex.hpp"
 
 namespace cudachunk {
@@ -13,6 +13,7 @@ namespace {
 
 constexpr const char* kSkip =
     "Save it as .npy; or if its samples lie in one piece, set offset on cudachunkfilesrc, and type";
+constexpr const char* kRead = "Read it with cudachunkfilesrc";
 constexpr const char* kSave = "Save the array as .npy, with numpy.save";
 constexpr const char* kUnpack = "Unpack it first";
 constexpr const char* kDecode = "Put decodebin before cudaupload";
@@ -25,11 +26,12 @@ struct Signature {
 
 // The first that fits counts, so a format comes before the one that it is built on.
 constexpr auto kSignatures = std::to_array<Signature>({
-    {R"(\x93NUMPY)", "a NumPy .npy file", "Read it with cudachunkfilesrc"},
+    {R"(\x93NUMPY)", "a NumPy .npy file", kRead},
     {R"((?:RIF[FX]|RF64|BW64)....WAVE)", "a WAV file", "Put wavparse before cudaupload"},
     {R"(SIMPLE  = +[TF])", "a FITS file", kSkip},
+    {R"(MATLAB 7\.3 MAT-file)", "a MATLAB file", kRead},
     {R"(MATLAB \d\.\d MAT-file)", "a MATLAB file", kSave},
-    {R"((?:.{512}|.{1024}|.{2048})?\x89HDF\r\n\x1a\n)", "an HDF5 or netCDF-4 file", kSave},
+    {R"((?:.{512}|.{1024}|.{2048})?\x89HDF\r\n\x1a\n)", "an HDF5 or netCDF-4 file", kRead},
     {R"(\x0e\x03\x13\x01.{6}\0\x1e)", "an HDF4 file", kSave},
     {R"(CDF(?:[\x01\x02].{4}|\x05.{8})\0\0\0[\0\x0a])", "a netCDF file", kSave},
     {R"(.{12}(?:[\0-\x10\x65]\0\0\0|\0\0\0[\0-\x10\x65]).{192}MAP[ \0])", "an MRC file", kSkip},
@@ -37,7 +39,7 @@ constexpr auto kSignatures = std::to_array<Signature>({
      kSkip},
     {R"(.{128}DICM\x02\0)", "a DICOM file", kSave},
     {R"(NRRD000\d)", "an NRRD file", kSkip},
-    {R"(II\+\0\x08\0\0\0|MM\0\+\0\x08\0\0)", "a BigTIFF file", kSave},
+    {R"(II\+\0\x08\0\0\0|MM\0\+\0\x08\0\0)", "a BigTIFF file", kRead},
     {R"(BLUE(?:EEEI|IEEE))", "a Midas BLUE file", kSkip},
     {R"(\x0c\0\0\0HEADER_START)", "a SIGPROC filterbank file", kSkip},
     {R"(PAR1\x15|ARROW1\0\0)", "a Parquet or Arrow file", kSave},
@@ -70,21 +72,6 @@ constexpr const char* kMedia =
     "application/x-yuv4mpeg; image/png; image/gif; image/bmp; image/webp; image/jp2; image/x-exr; "
     "image/x-portable-graymap; image/x-portable-pixmap";
 
-// The signature points to a directory, whose first entry has a type from 1 to 13.
-bool is_tiff(std::string_view head, std::uint64_t size) {
-  using namespace std::string_view_literals;
-  const bool big_endian = head.starts_with("MM\0*"sv);
-  if (head.size() < 8 || (!big_endian && !head.starts_with("II*\0"sv))) return false;
-  const auto number_at = [&](std::size_t at, int bytes) {
-    return kernels::read_word<std::uint32_t>({.bytes = bytes, .big_endian = big_endian},
-                                             reinterpret_cast<const std::uint8_t*>(&head[at]));
-  };
-  const std::size_t directory = number_at(4, 4);
-  if (directory < 8 || directory + 14 > size) return false;
-  if (directory + 6 > head.size()) return head.size() > 512;  // Until then, more may tell.
-  return number_at(directory, 2) != 0 && number_at(directory + 4, 2) - 1 < 13;
-}
-
 std::string sentence(const std::string& name, const char* remedy) { return name + ". " + remedy; }
 
 // The helper that takes caps would ask fewer typefinders, but GStreamer 1.22's leaves out those
@@ -113,7 +100,7 @@ std::string recognise_file(std::string_view head, std::uint64_t size) {
   for (auto pattern = patterns.begin(); const Signature& signature : kSignatures) {
     if ((pattern++)->occurs_in(head)) return sentence(signature.name, signature.remedy);
   }
-  if (is_tiff(head, size)) return sentence("a TIFF file", kSave);
+  if (store::starts_tiff(head, size)) return sentence("a TIFF file", kRead);
   const std::string media = media_type_of(head);
   return media.empty() ? "" : sentence("a file of the type " + media, kDecode);
 }

@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "plugins/elements/upload/feeder.hpp"
+#include "plugins/elements/upload/frames.hpp"
 #include "plugins/elements/upload/large_reads.hpp"
 #include "plugins/elements/upload/sniffer.hpp"
 #include "plugins/elements/upload/suffix.hpp"
@@ -286,12 +287,43 @@ class Upload final : public Stage, public Configurable<UploadSettings> {
     if (path_ == Path::kAcross) return copy_across(std::move(buffer));
     if (!caps_) assume_untyped();
     if (untyped_ && sniffer_) sniffer_->check(buffer.get());
+    if (is_unpacked(buffer.get())) {
+      if (const GstFlowReturn flow = drain(); flow != GST_FLOW_OK) return flow;
+      if (feeder_->stray_bytes().empty()) return pass_unpacked(buffer.get());
+    }
     const Track& track = feeder_->track();
     if (source_since_)
       track.report(
           {Activity::kSource, *source_since_, Clock::now(), gst_buffer_get_size(buffer.get())});
     const GstFlowReturn flow = feeder_->feed(std::move(buffer));
     if (track.watched()) source_since_ = Clock::now();
+    return flow;
+  }
+
+  // Whether cudachunkfilesrc has already put whole items on our device. If they do not fit what
+  // came before, the feeder maps them as it does any memory.
+  [[nodiscard]] bool is_unpacked(GstBuffer* buffer) const {
+    if (gst_buffer_n_memory(buffer) != 1) return false;
+    const BlockView view = view_of(gst_buffer_peek_memory(buffer, 0), Space::kDevice);
+    return view.block && view.block->placement() == feeder_->placement() && !untyped_ &&
+           is_gathered(intake_.format) && view.size % unit_bytes(intake_.format) == 0;
+  }
+
+  GstFlowReturn pass_unpacked(GstBuffer* buffer) {
+    const std::size_t unit = unit_bytes(intake_.format);
+    const std::size_t step =
+        std::max<std::size_t>(kChunksPerBatch * settings_.chunk_size / unit, 1) * unit;
+    const std::size_t size = gst_buffer_get_size(buffer);
+    GstFlowReturn flow = GST_FLOW_OK;
+    for (std::size_t at = 0; at < size && flow == GST_FLOW_OK; at += step) {
+      const std::size_t bytes = std::min(step, size - at);
+      BufferPtr chunk{gst_buffer_copy_region(buffer, GST_BUFFER_COPY_ALL, at, bytes)};
+      chunk->offset = buffer->offset + at;
+      chunk->offset_end = chunk->offset + bytes;
+      if (at != 0) GST_BUFFER_FLAG_UNSET(chunk.get(), GST_BUFFER_FLAG_DISCONT);
+      flow = push(timer_.stamp(std::move(chunk)));
+    }
+    source_since_.reset();
     return flow;
   }
 

@@ -1,4 +1,4 @@
-#include "plugins/elements/filesrc/rank.hpp"
+#include "plugins/stream/rank.hpp"
 
 #include <array>
 #include <charconv>
@@ -16,17 +16,22 @@ struct Launcher {
   const char* index;
   const char* count;
   const char* local;
+  std::array<const char*, 3> job{};  // Any that together differ from launch to launch.
 };
 
 constexpr Launcher kTorchrun{"RANK", "WORLD_SIZE", "LOCAL_RANK"};
+constexpr std::array kSlurmJob{"SLURM_JOB_ID", "SLURM_STEP_ID", "SLURM_RESTART_COUNT"};
 
 // The innermost launcher comes first: mpirun and torchrun inherit the variables of an allocation.
 constexpr auto kLaunchers = std::to_array<Launcher>({
-    {"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_LOCAL_RANK"},
+    {"OMPI_COMM_WORLD_RANK",
+     "OMPI_COMM_WORLD_SIZE",
+     "OMPI_COMM_WORLD_LOCAL_RANK",
+     {"PMIX_NAMESPACE", "OMPI_MCA_orte_precondition_transports"}},
     {"PMI_RANK", "PMI_SIZE", "MPI_LOCALRANKID"},
     kTorchrun,
-    {"SLURM_PROCID", "SLURM_STEP_NUM_TASKS", "SLURM_LOCALID"},
-    {"SLURM_PROCID", "SLURM_NTASKS", "SLURM_LOCALID"},
+    {"SLURM_PROCID", "SLURM_STEP_NUM_TASKS", "SLURM_LOCALID", kSlurmJob},
+    {"SLURM_PROCID", "SLURM_NTASKS", "SLURM_LOCALID", kSlurmJob},
 });
 
 bool is_set(const char* variable) { return g_getenv(variable) != nullptr; }
@@ -67,6 +72,9 @@ std::optional<Rank> rank_from(const Launcher& launcher) {
     throw SettingsError{"shard=auto found " + found + ", which is no rank. Set shard=K/N."};
   const char* local = g_getenv(is_set(launcher.local) ? launcher.local : "SLURM_LOCALID");
   if (local != nullptr) rank->local = number_in(local).value_or(rank->index);
+  for (const char* name : launcher.job) {
+    if (name != nullptr && is_set(name)) rank->job += std::string{g_getenv(name)} + ' ';
+  }
   const std::string shard =
       "shard " + std::to_string(rank->index) + " of " + std::to_string(rank->count);
   rank->origin = "shard=auto reads " + shard + ", from " + found + ".";

@@ -2,6 +2,9 @@
 
 #include <unistd.h>
 
+#include <cerrno>
+#include <cstdint>
+#include <span>
 #include <utility>
 
 namespace cudachunk {
@@ -25,5 +28,18 @@ class Descriptor {
  private:
   int descriptor_;
 };
+
+/// Writes all the bytes. Returns 0, or the errno of the failure.
+[[nodiscard]] inline int write_at(int descriptor, std::span<const std::byte> bytes,
+                                  std::uint64_t offset) {
+  for (std::size_t done = 0; done < bytes.size();) {
+    const ssize_t count =
+        pwrite(descriptor, &bytes[done], bytes.size() - done, static_cast<off_t>(offset + done));
+    if (count < 0 && errno == EINTR) continue;
+    if (count <= 0) return count == 0 ? ENOSPC : errno;
+    done += count;
+  }
+  return 0;
+}
 
 }  // namespace cudachunk

@@ -1,4 +1,4 @@
-#include "plugins/elements/filesink/npy_array.hpp"
+#include "plugins/elements/filesink/array_format.hpp"
 
 #include <functional>
 #include <numeric>
@@ -13,7 +13,7 @@ namespace cudachunk {
 namespace {
 
 [[noreturn]] void refuse(const std::string& what, const std::string& remedy) {
-  throw FormatError{"A .npy file cannot hold " + what + ". " + remedy +
+  throw FormatError{"HDF5, Zarr or a .npy file cannot hold " + what + ". " + remedy +
                     ", or write a raw file under another suffix."};
 }
 
@@ -54,14 +54,14 @@ SampleType type_of(const Format& format) {
 
 }  // namespace
 
-NpyArray::NpyArray(const GstCaps* caps, bool batches)
+ArrayFormat::ArrayFormat(const GstCaps* caps, bool batches)
     : format_{format_of(caps)}, type_{type_of(format_)}, item_{layout_of(format_).shape} {
   const bool mono = std::holds_alternative<GstAudioInfo>(format_) && item_.front() == 1;
   batches = batches || layout_of(format_).batched;
   if (mono || (batches && is_framed(format_) && !needs_packing())) item_.erase(item_.begin());
 }
 
-CapsPtr NpyArray::caps() {
+CapsPtr ArrayFormat::caps() {
   CapsPtr all =
       video_caps(kSystemFeature, [](const auto& format) { return pixel_type(format).has_value(); });
   CapsPtr audio = audio_caps([](const auto& format) { return sample_type(format).has_value(); });
@@ -73,21 +73,21 @@ CapsPtr NpyArray::caps() {
   return all;
 }
 
-std::size_t NpyArray::item_bytes() const {
+std::size_t ArrayFormat::item_bytes() const {
   return std::accumulate(item_.begin(), item_.end(), info(type_).bytes, std::multiplies{});
 }
 
-void NpyArray::check_followed_by(const NpyArray& other) const {
+void ArrayFormat::check_followed_by(const ArrayFormat& other) const {
   if (type_ == other.type_ && item_ == other.item_) return;
   throw FormatError{"The items changed from " + unit_name(format_) + " to " +
-                    unit_name(other.format_) + ", but a .npy file has one type and shape."};
+                    unit_name(other.format_) + ", but an array has one type and shape."};
 }
 
-std::string NpyArray::header(std::uint64_t bytes) const {
+std::string ArrayFormat::header(std::uint64_t bytes) const {
   return npy::make_header(encoding_of(type_), bytes / item_bytes(), item_);
 }
 
-std::vector<std::byte> NpyArray::pack(GstBuffer* frame) const {
+std::vector<std::byte> ArrayFormat::pack(GstBuffer* frame) const {
   GstVideoInfo video = std::get<GstVideoInfo>(format_);
   GstVideoFrame mapped{};
   if (!gst_video_frame_map(&mapped, &video, frame, GST_MAP_READ))

@@ -1,14 +1,20 @@
-#include "plugins/elements/filesrc/seekable_file.hpp"
+#include "kernels/formats/seekable_file.hpp"
 
 #include <fcntl.h>
 #include <sys/stat.h>
 
 #include <algorithm>
 #include <cerrno>
-
-#include "plugins/gobject/error.hpp"
+#include <system_error>
 
 namespace cudachunk {
+namespace {
+
+using Kind = ReadError::Kind;
+
+std::string text_of(int cause) { return std::generic_category().message(cause); }
+
+}  // namespace
 
 // Without O_NONBLOCK, opening a pipe would wait for its writer before it can be refused.
 SeekableFile::SeekableFile(std::string path)
@@ -16,28 +22,26 @@ SeekableFile::SeekableFile(std::string path)
   struct stat status{};
   if (!file_ || fstat(file_.get(), &status) != 0) {
     const int cause = errno;
-    refuse(cause == ENOENT ? GST_RESOURCE_ERROR_NOT_FOUND : GST_RESOURCE_ERROR_OPEN_READ,
-           std::string{"cannot be opened: "} + g_strerror(cause) + ".");
+    refuse(cause == ENOENT ? Kind::kNotFound : Kind::kOpen,
+           "cannot be opened: " + text_of(cause) + ".");
   }
-  if (S_ISDIR(status.st_mode)) refuse(GST_RESOURCE_ERROR_OPEN_READ, "is a folder.");
+  if (S_ISDIR(status.st_mode)) refuse(Kind::kOpen, "is a folder.");
   if (!S_ISREG(status.st_mode) && !S_ISBLK(status.st_mode)) {
-    refuse(GST_RESOURCE_ERROR_OPEN_READ,
-           "has no length. Read pipes and devices with fdsrc or filesrc.");
+    refuse(Kind::kOpen, "has no length. Read pipes and devices with fdsrc or filesrc.");
   }
   size_ = measure();
 }
 
 std::uint64_t SeekableFile::measure() const {
   const off_t end = lseek(file_.get(), 0, SEEK_END);
-  if (end < 0)
-    refuse(GST_RESOURCE_ERROR_READ, std::string{"cannot be measured: "} + g_strerror(errno) + ".");
+  if (end < 0) refuse(Kind::kRead, "cannot be measured: " + text_of(errno) + ".");
   return end;
 }
 
 void SeekableFile::check_size(std::uint64_t needed) const {
   if (const std::uint64_t now = measure(); now < needed) {
-    refuse(GST_RESOURCE_ERROR_READ, "shrank from " + std::to_string(size_) + " to " +
-                                        std::to_string(now) + " bytes while it was read.");
+    refuse(Kind::kRead, "shrank from " + std::to_string(size_) + " to " + std::to_string(now) +
+                            " bytes while it was read.");
   }
 }
 
@@ -49,9 +53,9 @@ void SeekableFile::read(std::span<std::byte> to, std::uint64_t offset) const {
       done += count;
     } else if (count == 0) {
       check_size(size_);
-      refuse(GST_RESOURCE_ERROR_READ, "shrank while it was read.");
+      refuse(Kind::kRead, "shrank while it was read.");
     } else if (errno != EINTR) {
-      refuse(GST_RESOURCE_ERROR_READ, std::string{"cannot be read: "} + g_strerror(errno) + ".");
+      refuse(Kind::kRead, "cannot be read: " + text_of(errno) + ".");
     }
   }
 }
@@ -62,8 +66,8 @@ std::string SeekableFile::head(std::size_t bytes) const {
   return start;
 }
 
-void SeekableFile::refuse(GstResourceError code, const std::string& cause) const {
-  throw FileError{code, title() + ' ' + cause};
+void SeekableFile::refuse(Kind kind, const std::string& cause) const {
+  throw ReadError{kind, title() + ' ' + cause};
 }
 
 }  // namespace cudachunk

@@ -15,7 +15,9 @@ struct Rank {
   unsigned count = 1;
   unsigned local = 0;  ///< Its number on this host.
   std::string origin;  ///< For "auto": which shard it took, and why.
-  std::string doubt;   ///< Empty, or a warning that the other processes may never have started.
+  std::string
+      job;  ///< The same for all ranks of a launch, and for no others; empty if nothing tells.
+  std::string doubt;  ///< Empty, or a warning that the other processes may never have started.
 };
 
 }  // namespace cudachunk

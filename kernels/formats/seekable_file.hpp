@@ -1,20 +1,20 @@
 #pragma once
 
-#include <gst/gst.h>
-
 #include <span>
 #include <string>
 
-#include "plugins/settings/descriptor.hpp"
+#include "kernels/formats/descriptor.hpp"
+#include "kernels/user_error.hpp"
 
 namespace cudachunk {
 
-/// The bytes of a regular file or a block device. Thread-safe. The members throw FileError.
+/// The bytes of a regular file or a block device. Thread-safe. The members throw ReadError.
 class SeekableFile {
  public:
   explicit SeekableFile(std::string path);
 
   [[nodiscard]] const std::string& path() const noexcept { return path_; }
+  [[nodiscard]] int descriptor() const noexcept { return file_.get(); }
   /// When it was opened.
   [[nodiscard]] std::uint64_t size() const noexcept { return size_; }
 
@@ -29,7 +29,7 @@ class SeekableFile {
 
  private:
   [[nodiscard]] std::uint64_t measure() const;
-  [[noreturn]] void refuse(GstResourceError code, const std::string& cause) const;
+  [[noreturn]] void refuse(ReadError::Kind kind, const std::string& cause) const;
 
   std::string path_;
   Descriptor file_;
