@@ -12,7 +12,7 @@
 #include "gst-tests/support/npy_file.hpp"
 #include "gst-tests/support/reference.hpp"
 #include "gst-tests/support/scratch.hpp"
-#include "plugins/settings/descriptor.hpp"
+#include "kernels/formats/descriptor.hpp"
 
 namespace cudachunk::bench {
 namespace {

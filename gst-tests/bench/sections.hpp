@@ -18,6 +18,7 @@ void bench_jobs(Yardstick& yardstick);
 void bench_filters(Yardstick& yardstick);
 void bench_signals(Yardstick& yardstick);
 void bench_images(Yardstick& yardstick);
+void bench_stores(Yardstick& yardstick);
 void bench_axes(Yardstick& yardstick);
 void bench_libraries(Yardstick& yardstick);
 void bench_many(Yardstick& yardstick);

@@ -88,6 +88,13 @@ double Yardstick::both_ways() {
   });
 }
 
+double Yardstick::one_way() {
+  return rate_of(kGiB, [&] {
+    copy(device_in_, pinned_in_, kGiB, up_);
+    must(cudaDeviceSynchronize());
+  });
+}
+
 double Yardstick::memcpy_on(int threads) {
   return rate_on(threads, [&](std::size_t at, std::size_t size) {
     std::memcpy(pinned_out_ + at, &heap_input()[at], size);

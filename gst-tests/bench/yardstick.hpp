@@ -25,6 +25,8 @@ class Yardstick : Immovable {
 
   /// 1 GiB up and 1 GiB down at the same time.
   double both_ways();
+  /// 1 GiB up.
+  double one_way();
   /// 1 GiB from the heap to pinned memory.
   double memcpy_on(int threads);
   /// The same while the link is busy in both directions, as it is when we stage.
