@@ -124,6 +124,21 @@ def test_many_valid_chunks(backend, level, size):
     assert memories_of("in.zarr unpack=gpu") == {"device"}
 
 
+def test_the_counting_line(backend):
+    x = counts((100 if backend == "cuda" else 3, 512, 1024))
+    with h5py.File("scan.h5", "w") as file:
+        file.create_dataset(
+            "/entry/data/data", data=x, chunks=(1, 512, 1024), **FILTERS["bitshuffle"]
+        )
+    line = (
+        "cudachunkfilesrc location=scan.h5 dataset=/entry/data/data ! cudaupload "
+        "! cudachunkreduce op=sum axes=1,2 type=int64 ! cudadownload "
+        "! cudachunkfilesink location=counts.npy"
+    )
+    assert launch(line) is None
+    assert_same(np.load("counts.npy"), x.sum((1, 2), "i8"))
+
+
 def test_a_chunk_that_skipped_its_filter():
     x = save(counts((4, 5000)), "bitshuffle", chunks=(1, 5000))
     with h5py.File("in.h5", "a") as file:
