@@ -64,8 +64,10 @@ void require_nvcomp(const Device& device) {
 void decompress(Stream& stream, const Device& device, const Decompression& job,
                 kernels::Workspace& scratch) {
   if (job.count == 0) return;
-  if (device.backend() == Backend::kHost)
-    return stream.launch({.host = [job] { decompress_on_host(job); }});
+  if (device.backend() == Backend::kHost) {
+    stream.launch({.host = [job] { decompress_on_host(job); }});
+    return;
+  }
   const Nvcomp::Functions& functions =
       job.method == Method::kLz4 ? Nvcomp::get().lz4 : Nvcomp::get().zstd;
   std::size_t bytes = 0;

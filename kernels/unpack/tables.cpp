@@ -19,7 +19,7 @@ Tables::Tables(const PackedBatch& packed, std::byte* result, Spaces& spaces, Str
   for (const PackedBatch::Part& part : packed.parts()) {
     for (const PackedBatch::Slab& slab : part.slabs) packed_bytes += slab.used;
   }
-  std::byte* next = spaces.packed.reserve<std::byte>(stream, packed_bytes);
+  auto* next = spaces.packed.reserve<std::byte>(stream, packed_bytes);
 
   for (const auto& [slabs, chunks] : packed.parts()) {
     const std::size_t first_slab = transfers.size();

@@ -104,7 +104,7 @@ class Unpacker::Worker {
     // The sizes that were found, and after them the statuses.
     const std::size_t count = tables.sizes.size();
     const std::size_t verdict_bytes = (count + 1) * (sizeof(std::size_t) + sizeof(int));
-    std::byte* verdict = verdict_space_.reserve<std::byte>(lane_->stream(), verdict_bytes);
+    auto* verdict = verdict_space_.reserve<std::byte>(lane_->stream(), verdict_bytes);
     const BlockPtr verdict_copy = pinned.acquire(verdict_bytes);
     const Decompression blocks{
         .method = packed.scheme().method,

@@ -14,7 +14,7 @@ class Stores : public OnEachBackend {
   void SetUp() override {
     OnEachBackend::SetUp();
     if (IsSkipped()) return;
-    if (!CUDACHUNK_HAVE_HDF5 || !CUDACHUNK_HAVE_ZSTD || !CUDACHUNK_HAVE_ISAL)
+    if (CUDACHUNK_HAVE_HDF5 + CUDACHUNK_HAVE_ZSTD + CUDACHUNK_HAVE_ISAL != 3)
       GTEST_SKIP() << "A library is missing";
     if (const std::string error = error_of([&] { store::require_nvcomp(*probe); }); !error.empty())
       GTEST_SKIP() << error;

@@ -106,8 +106,8 @@ class Survey {
     std::uint64_t first = 0;
   };
 
-  explicit Survey(const Stored& stored, int depth = 0)
-      : stored_{stored}, depth_{depth} {  // NOLINT(misc-no-recursion): as add().
+  // NOLINTNEXTLINE(misc-no-recursion): as add().
+  explicit Survey(const Stored& stored, int depth = 0) : stored_{stored}, depth_{depth} {
     std::size_t count = 0;
     checked(H5Pget_virtual_count(stored.creation.get(), &count));
     for (std::size_t n = 0; n < count; ++n) add(n);
@@ -139,9 +139,9 @@ class Survey {
       } catch (const InputError& error) {
         fail_from(box.first.front(), source, error.what());
       }
-      if (!is_numbered ||
-          (box.first[box.endless_axis] += box.period) >= stored_.shape[box.endless_axis])
-        break;
+      if (!is_numbered) return;
+      box.first[box.endless_axis] += box.period;
+      if (box.first[box.endless_axis] >= stored_.shape[box.endless_axis]) return;
     }
   }
 

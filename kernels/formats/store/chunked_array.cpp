@@ -32,9 +32,11 @@ std::uint64_t StoredChunk::bytes_from(std::uint64_t first) const {
 }
 
 void StoredChunk::read(Bytes to, std::uint64_t first) const {
-  if (to.size() <= bytes_from(first)) return file->read(to, offset + first);
-  throw InputError{"is cut short: \"" + file->path() + "\" ends after " +
-                   std::to_string(file->size()) + " bytes."};
+  if (to.size() > bytes_from(first)) {
+    throw InputError{"is cut short: \"" + file->path() + "\" ends after " +
+                     std::to_string(file->size()) + " bytes."};
+  }
+  file->read(to, offset + first);
 }
 
 ChunkedArray::ChunkedArray(Description description) : description_{std::move(description)} {
@@ -60,18 +62,20 @@ std::optional<StoredChunk> ChunkedArray::locate(std::uint64_t number) const {
 
 void ChunkedArray::unpack_chunk(std::uint64_t number, Bytes to) const {
   thread_local Scratch scratch;
-  const auto chunk = locate(number);
-  if (!chunk) return fill(to);
-  const Bytes packed = chunk->codecs.empty() ? to : scratch.room(chunk->size);
-  chunk->read(packed);
-  unpack(chunk->codecs, packed, to);
+  if (const auto chunk = locate(number)) {
+    const Bytes packed = chunk->codecs.empty() ? to : scratch.room(chunk->size);
+    chunk->read(packed);
+    unpack(chunk->codecs, packed, to);
+  } else {
+    fill(to);
+  }
 }
 
 void ChunkedArray::fill(Bytes to) const {
-  std::size_t done = description_.fill.size();
-  if (done == 0) return std::fill(to.begin(), to.end(), std::byte{});
-  std::ranges::copy(description_.fill, to.begin());
-  for (; done < to.size(); done *= 2)
+  const auto& sample = description_.fill;
+  to.front() = std::byte{};
+  std::ranges::copy(sample, to.begin());
+  for (auto done = std::max<std::size_t>(sample.size(), 1); done < to.size(); done *= 2)
     std::copy_n(to.data(), std::min(done, to.size() - done), &to[done]);
 }
 

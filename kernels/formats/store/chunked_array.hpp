@@ -74,7 +74,7 @@ class ChunkedArray {
 
 /// Starts the text of any InputError from `body` with `title`.
 template <std::invocable Body>
-auto about(std::string title, Body body) {
+auto about(std::string title, const Body& body) {
   try {
     return body();
   } catch (const InputError& error) {

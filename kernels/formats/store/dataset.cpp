@@ -11,9 +11,9 @@ namespace {
 std::string list_of(std::vector<Listed> arrays) {
   constexpr std::size_t kMostListed = 30;
   if (arrays.empty()) return "It holds no array of numbers.";
-  std::ranges::sort(arrays, {}, &Listed::name);
-  std::ranges::stable_sort(arrays, std::greater{},
-                           [](const Listed& one) { return product_of(one.shape); });
+  std::ranges::sort(arrays, [](const Listed& a, const Listed& b) {
+    return std::pair{product_of(b.shape), a.name} < std::pair{product_of(a.shape), b.name};
+  });
   std::string text = "Set dataset to one of: ";
   for (const Listed& array : std::span{arrays}.first(std::min(arrays.size(), kMostListed)))
     text += (&array == arrays.data() ? "" : ", ") + array.name + ' ' +

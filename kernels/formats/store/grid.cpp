@@ -19,8 +19,9 @@ struct CopiedAxis {
   std::size_t to_stride;
 };
 
+// NOLINTNEXTLINE(misc-no-recursion): once for each axis.
 void copy_box(std::span<const CopiedAxis> axes, std::size_t bytes, const std::byte* from,
-              std::byte* to) {  // NOLINT(misc-no-recursion): once for each axis.
+              std::byte* to) {
   const auto [count, from_stride, to_stride] = axes.front();
   for (std::size_t n = 0; n < count; ++n, from += from_stride, to += to_stride) {
     if (axes.size() == 1) {

@@ -74,20 +74,20 @@ std::string describe(const Dataset& dataset) {
 
 Dataset join(const std::vector<std::string>& paths, const std::string& name) {
   constexpr std::size_t kMostWarnings = 3;
-  std::optional<Dataset> all;
+  Dataset all{};
   for (const std::string& path : paths) {
     const Dataset one = open_one(path, name);
-    if (!all) all = Dataset{one.type, one.shape};
-    if (one.type != all->type || !std::equal(one.shape.begin() + 1, one.shape.end(),
-                                             all->shape.begin() + 1, all->shape.end())) {
+    if (&path == paths.data()) all = {one.type, one.shape};
+    if (one.type != all.type || !std::equal(one.shape.begin() + 1, one.shape.end(),
+                                            all.shape.begin() + 1, all.shape.end())) {
       throw InputError{'"' + path + "\" holds " + describe(one) + ", which cannot follow the " +
-                       describe(*all) + " of the files before it: only the first axis may differ."};
+                       describe(all) + " of the files before it: only the first axis may differ."};
     }
-    if (&path != paths.data()) all->shape.front() += one.shape.front();
+    if (&path != paths.data()) all.shape.front() += one.shape.front();
     about('"' + path + "\" with the files before it",
-          [&] { return checked_bytes(all->shape, info(all->type).bytes); });
-    if (all->warnings.size() < kMostWarnings)
-      std::ranges::copy(one.warnings, std::back_inserter(all->warnings));
+          [&] { return checked_bytes(all.shape, info(all.type).bytes); });
+    if (all.warnings.size() < kMostWarnings)
+      std::ranges::copy(one.warnings, std::back_inserter(all.warnings));
     for (std::size_t n = 0; n < one.parts.size(); ++n) {
       const auto open = [path, name, n, count = one.parts.size(), held = describe(one)] {
         const Dataset again = open_one(path, name);
@@ -95,10 +95,10 @@ Dataset join(const std::vector<std::string>& paths, const std::string& name) {
           throw InputError{'"' + path + "\" has changed since the start."};
         return again.parts[n].open();
       };
-      all->parts.push_back({one.parts[n].size, one.parts[n].first, open});
+      all.parts.push_back({one.parts[n].size, one.parts[n].first, open});
     }
   }
-  return std::move(all).value();
+  return all;
 }
 
 }  // namespace
@@ -126,8 +126,8 @@ std::vector<std::string> paths_matching(const std::string& location) {
   }
   glob_t found{};
   const Owned<glob_t, globfree> owner{&found};
-  glob(pattern.c_str(), GLOB_NOSORT, nullptr,
-       &found);  // NOLINT(concurrency-mt-unsafe): only with GLOB_TILDE.
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): only with GLOB_TILDE.
+  glob(pattern.c_str(), GLOB_NOSORT, nullptr, &found);
   std::vector<std::pair<std::string, std::string>> keyed;
   for (const char* path : std::span{found.gl_pathv, found.gl_pathc})
     keyed.emplace_back(natural_key(path), path);

@@ -74,7 +74,8 @@ void encode_part(const Encoding& encoding, const json& value, std::uint8_t* to) 
   } else if (encoding.is_integer() && value.is_number_integer()) {
     word = value.get<std::uint64_t>();
   } else if (value.is_number() || text == "NaN" || text == "Infinity" || text == "-Infinity") {
-    return kernels::encode(encoding, to, value.is_number() ? value.get<double>() : std::stod(text));
+    kernels::encode(encoding, to, value.is_number() ? value.get<double>() : std::stod(text));
+    return;
   } else if (const char* end = text.data() + text.size();
              !text.starts_with("0x") || std::from_chars(&text[2], end, word, 16).ptr != end) {
     refuse_field("fill_value", value, "a number");
@@ -179,8 +180,8 @@ void add_sharding(Metadata& metadata, const json& codec) {
 }
 
 // Transposes come first, then what makes bytes of the samples, and then what packs those.
-void add_codecs(Metadata& metadata,
-                const json& codecs) {  // NOLINT(misc-no-recursion): once, for shards.
+// NOLINTNEXTLINE(misc-no-recursion): once, for shards.
+void add_codecs(Metadata& metadata, const json& codecs) {
   std::string serialiser;
   for (const json& codec : codecs) {
     const std::string name = name_of(codec);

@@ -156,11 +156,14 @@ class FileSink : Immovable, public Configurable<FileSinkSettings> {
 
   // A job may work for hours before its first output, which is too late to find a wrong path.
   void try_out() const {
-    if (kind_ == FileKind::kZarr) return try_out_zarr(name(), settings_.compression);
-    refuse_shared_name();
-    if (kind_ == FileKind::kHdf5)
-      return try_out_hdf5(name(), settings_.dataset, settings_.compression);
-    const AtomicFile file{name()};
+    if (kind_ != FileKind::kZarr) refuse_shared_name();
+    if (kind_ == FileKind::kZarr) {
+      try_out_zarr(name(), settings_.compression);
+    } else if (kind_ == FileKind::kHdf5) {
+      try_out_hdf5(name(), settings_.dataset, settings_.compression);
+    } else {
+      const AtomicFile file{name()};
+    }
   }
 
   gboolean stop() {
@@ -259,12 +262,13 @@ class FileSink : Immovable, public Configurable<FileSinkSettings> {
 
   Output& output(bool batches) {
     if (!output_) output_ = make_output(batches);
-    if (std::exchange(caps_are_new_, false) && output_->array) {
+    Output& to = *output_;
+    if (std::exchange(caps_are_new_, false) && to.array) {
       const ArrayFormat array{caps_.get(), batches};
-      output_->array->check_followed_by(array);
-      output_->array = array;
+      to.array->check_followed_by(array);
+      to.array = array;
     }
-    return *output_;
+    return to;
   }
 
   GstFlowReturn render(GstBuffer* buffer) {

@@ -32,9 +32,9 @@ void Line::add(GstElement* element) {
   if (GST_OBJECT_FLAG_IS_SET(element, GST_ELEMENT_FLAG_SINK)) return;
   std::string description = G_OBJECT_TYPE_NAME(element);
   guint count = 0;
-  const Owned<GParamSpec*, g_free> properties{
-      g_object_class_list_properties(G_OBJECT_GET_CLASS(element), &count)};
-  for (const GParamSpec* property : std::span{properties.get(), count}) {
+  GParamSpec** properties = g_object_class_list_properties(G_OBJECT_GET_CLASS(element), &count);
+  const Owned<void, g_free> list{static_cast<void*>(properties)};
+  for (const GParamSpec* property : std::span{properties, count}) {
     const GType kind = G_TYPE_FUNDAMENTAL(property->value_type);
     if ((property->flags & G_PARAM_READWRITE) != G_PARAM_READWRITE || kind == G_TYPE_OBJECT ||
         kind == G_TYPE_POINTER)

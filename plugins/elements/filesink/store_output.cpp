@@ -13,7 +13,7 @@ template <class Place>
 class Output final : public StoreOutput {
  public:
   template <class MakeSink>
-  Output(const StoreOptions& options, MakeSink make_sink)
+  Output(const StoreOptions& options, const MakeSink& make_sink)
       : place_{options.name},
         writer_{options.chunking, std::bind_front(make_sink, std::ref(place_))} {}
 

@@ -110,7 +110,10 @@ class Part final : public StoreOutput {
     own_.sync();
     hand_in();
     const auto count = std::distance(fs::directory_iterator{run_, ignored_}, {});
-    if (std::cmp_less(count, shard_.count)) return report_waiting(count);
+    if (std::cmp_less(count, shard_.count)) {
+      report_waiting(count);
+      return;
+    }
     const AtomicFolder claimed{options_.name};
     if (std::rename(run_.c_str(), claimed.path().c_str()) != 0) {
       if (errno == ENOENT) return;  // Another shard has ended at the same moment.
