@@ -5,7 +5,8 @@ import subprocess
 
 import numpy as np
 import pytest
-from pipelines import NO_WARNINGS, joined, launch, read, warns
+from gi.repository import Gst
+from pipelines import NO_WARNINGS, PATIENCE, joined, launch, read, warns
 from stores import (
     TYPES,
     assert_fails_after,
@@ -288,3 +289,69 @@ def test_the_library_prints_nothing():
     ended = subprocess.run(line, capture_output=True, text=True, check=False)
     assert 'no array "y"' in ended.stderr
     assert "HDF5-DIAG" not in ended.stderr
+
+
+def test_what_cannot_be_opened_keeps_another_array_from_being_the_only_one():
+    x = save(counts((5, 3)), "other.h5")
+    with h5py.File("in.h5", "w") as file:
+        file["mask"] = x[0]
+        file["entry"] = h5py.ExternalLink("other.h5", "/")
+    assert error_of("in.h5").endswith("/entry/x (5, 3), /mask (3,).")
+    os.remove("other.h5")
+    assert '/entry (which cannot be opened: it is a link into "other.h5"' in error_of("in.h5")
+
+
+@pytest.mark.parametrize("name", VIRTUAL)
+def test_a_symbolic_link_to_a_virtual_dataset(name):
+    x = make_virtual(VIRTUAL[name][0], (12, 6))
+    os.symlink("run/all.h5", "link.h5")
+    assert_reads("link.h5", x)
+    assert_reads("run/a*.h5", x)
+
+
+def test_a_short_source_among_frames_in_turns():
+    x = make_virtual(VIRTUAL["in turns"][0], (12, 6))
+    save(x[2:9:3], "run/2.h5")
+    assert_fails_after("run/all.h5", x[:2], r'"run/2.h5", which has only the shape \(3, 6\)')
+
+
+@pytest.mark.parametrize("place", [np.s_[:], np.s_[1:]])
+def test_a_file_for_each_frame_needs_few_descriptors(place):
+    x = make_virtual([(n, place) for n in range(150)], (150, 300, 400))
+    line = "cudachunkfilesrc location=run/all.h5 threads=2 ! cudachunkfilesink location=out.npy"
+    subprocess.run(["bash", "-c", f"ulimit -n 80; gst-launch-1.0 -q {line}"], check=True)
+    assert_same(np.load("out.npy"), x)
+
+
+@pytest.mark.parametrize("place", [np.s_[:], np.s_[1:]])
+def test_a_source_that_goes_after_the_start(place):
+    make_virtual([(n, place) for n in range(3)], (3, 4, 5))
+    pipeline = Gst.parse_launch("cudachunkfilesrc name=src location=run/all.h5 ! fakesink")
+
+    def remove(*_):
+        os.remove("run/2.h5")
+        return Gst.PadProbeReturn.REMOVE
+
+    pad = pipeline.get_by_name("src").get_static_pad("src")
+    pad.add_probe(Gst.PadProbeType.EVENT_DOWNSTREAM, remove)
+    pipeline.set_state(Gst.State.PLAYING)
+    end = pipeline.get_bus().timed_pop_filtered(
+        PATIENCE * Gst.SECOND, Gst.MessageType.EOS | Gst.MessageType.ERROR
+    )
+    pipeline.set_state(Gst.State.NULL)
+    assert '2.h5" cannot be opened' in end.parse_error()[0].message
+
+
+def test_joined_files_whose_scale_factors_differ():
+    for n in (1, 2):
+        with h5py.File(f"{n}.nc", "w") as file:
+            file.create_dataset("x", data=[n]).attrs["scale_factor"] = 0.5**n
+    with warns("differ in scale_factor") as found:
+        assert read("*.nc").tolist() == [1, 2]
+    assert len(found) == 1
+
+
+def test_a_file_with_the_suffix_but_no_signature():
+    save(counts((5, 3)))
+    overwrite("in.h5", 0, bytes(512))
+    assert "lacks the signature of HDF5" in error_of("in.h5")

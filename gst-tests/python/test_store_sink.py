@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -153,6 +154,76 @@ def test_shards_write_one_array_which_opens_after_the_last(shape, order):
         shard(k, len(order))
     assert_same(load("out.zarr"), x)
     assert sorted(os.listdir()) == ["in.npy", "out.zarr"]
+
+
+def test_the_join_only_renames_whole_rows_and_can_be_tried_again():
+    np.save("in", x := counts((8, 300, 700)))
+    shard(1, 2)
+    (row,) = Path().glob(".out.zarr.shards/*/1/c/3/0/0")
+    inode = row.stat().st_ino
+    first = row.parents[3] / "first"
+    first.write_text("")
+    line = f"{COPY} shard=0/2 ! cudaupload ! identity ! cudadownload"
+    assert "The shards of" in launch(f"{line} ! cudachunkfilesink location=out.zarr")
+    first.write_text("4")
+    shard(0, 2)
+    assert_same(load("out.zarr"), x)
+    assert os.stat("out.zarr/c/3/0/0").st_ino == inode
+
+
+@pytest.mark.parametrize(
+    "chain",
+    [
+        "cudachunkreduce op=sum items=7",
+        "cudachunkfir taps=1,2,3 decimate=4",
+        "cudachunkfft size=8",
+        "cudachunkview index=5:-9:2",
+        "tee name=t ! cudachunkconvolve sigma=1 ! cudadownload ! fakesink async=false t.",
+    ],
+)
+def test_shards_behind_stages_equal_one_run(chain):
+    np.save("in", noise((96, 5)))
+    shard(0, 1, chain)
+    whole = load("out.zarr")
+    shutil.rmtree("out.zarr")
+    for k in range(5):
+        shard(k, 5, chain)
+    assert_same(load("out.zarr"), whole)
+
+
+def test_shards_of_batches_count_their_frames():
+    counts((23, 4, 8), "u1").tofile("in")
+    caps = "video/x-raw,format=GRAY8,width=8,height=4,framerate=25/1"
+    for k, count, name in [(0, 1, "one.npy"), (1, 2, "out.zarr"), (0, 2, "out.zarr")]:
+        line = f"cudachunkfilesrc location=in shard={k}/{count} ! {caps} ! cudaupload "
+        line += f"! cudachunktensor batch=4 ! cudadownload ! cudachunkfilesink location={name}"
+        assert launch(line) is None
+    assert_same(load("out.zarr"), np.load("one.npy"))
+
+
+def test_a_shard_that_ends_early_is_not_joined():
+    np.save("in", counts((20, 1 << 19)))
+    line = f"{COPY} shard=0/2 num-buffers=1 ! cudaupload ! cudadownload"
+    assert "has 4 items instead of 10" in launch(f"{line} ! cudachunkfilesink location=out.zarr")
+    assert os.listdir() == ["in.npy"]
+
+
+def test_runs_differ_by_the_order_of_stages_and_by_linked_files():
+    np.save("in", noise(8))
+    shard(0, 2, "cudachunkmap expr=x+1 ! cudachunkscale")
+    shard(1, 2, "cudachunkscale ! cudachunkmap expr=x+1")
+    with h5py.File("master.h5", "w") as file:
+        file["x"] = h5py.ExternalLink("data.h5", "data")
+    for k in range(2):
+        write(np.full(8, k), "data.h5")
+        line = f"cudachunkfilesrc location=master.h5 shard={k}/2"
+        assert launch(f"{line} ! cudachunkfilesink location=out.zarr") is None
+    assert not os.path.exists("out.zarr")
+
+
+def test_raw_samples_under_the_name_of_a_format_get_a_warning():
+    np.save("in", noise(8))
+    assert "without a header" in command(f"{COPY} ! cudachunkfilesink location=o.tif").stdout
 
 
 def test_shards_that_do_not_know_their_place():

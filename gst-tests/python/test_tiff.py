@@ -88,6 +88,27 @@ def test_thumbnails_are_skipped_and_other_pages_are_an_error():
     assert_fails_after("in.tif", x, r'Page 3 of the file "in.tif" holds uint16 \(5, 8\), unlike')
 
 
+def test_a_thumbnail_may_come_first():
+    x = counts((3, 8, 8))
+    with tifffile.TiffWriter("in.tif") as file:
+        file.write(x[0, ::2, ::2], subfiletype=1)
+        file.write(x[0])
+    assert_same(read("in.tif"), x[:1])
+    save(x, subfiletype=1)
+    assert_same(read("in.tif"), x)
+    with tifffile.TiffWriter("in.tif") as file:
+        file.write(x[0, ::2, ::2], subfiletype=1, subifds=1)
+        file.write(x[0])
+    assert "images in SubIFDs" in error_of("in.tif")
+
+
+@pytest.mark.parametrize("order", ["czt", "zct", "ctz", "tzc"])
+def test_imagej_may_state_the_order(order):
+    text = f"ImageJ=1.5\nimages=24\nchannels=3\nslices=4\nframes=2\norder={order}\n"
+    save(counts((24, 5, 6)), description=text, metadata=None)
+    assert_same(read("in.tif"), tifffile.imread("in.tif"))
+
+
 def test_damage_follows_the_good_pages():
     x = save(counts((6, 30, 40)), compression="zlib")
     with tifffile.TiffFile("in.tif") as file:

@@ -11,6 +11,7 @@ kernel_sources += files(
   'seekable_file.cpp',
   'sigmf/metadata.cpp',
   'store/batch.cpp',
+  'store/chunk_sink.cpp',
   'store/chunk_writer.cpp',
   'store/chunked_array.cpp',
   'store/dataset.cpp',

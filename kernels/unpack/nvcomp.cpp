@@ -19,6 +19,7 @@ struct Nvcomp : ToolkitLibrary {
   };
 
   struct Functions {
+    int (*alignments)(Options, std::array<std::size_t, 3>* of_input_output_and_scratch);
     int (*scratch_size)(std::size_t count, std::size_t most_bytes, Options, std::size_t* result,
                         std::size_t all_bytes, CUstream_st*);
     int (*decompress)(const std::byte* const* from, const std::size_t* packed_sizes,
@@ -32,15 +33,16 @@ struct Nvcomp : ToolkitLibrary {
     return library;
   }
 
-  Functions lz4{find("nvcompBatchedLZ4DecompressGetTempSize"),
+  Functions lz4{find("nvcompBatchedLZ4DecompressGetRequiredAlignments"),
+                find("nvcompBatchedLZ4DecompressGetTempSize"),
                 find("nvcompBatchedLZ4DecompressAsync")};
-  Functions zstd{find("nvcompBatchedZstdDecompressGetTempSize"),
+  Functions zstd{find("nvcompBatchedZstdDecompressGetRequiredAlignments"),
+                 find("nvcompBatchedZstdDecompressGetTempSize"),
                  find("nvcompBatchedZstdDecompressAsync")};
 };
 
 void check(int status) {
-  if (status != 0)
-    throw DeviceError{"nvCOMP failed with its error " + std::to_string(status) + "."};
+  if (status != 0) throw UserError{"nvCOMP failed with its error " + std::to_string(status) + "."};
 }
 
 void decompress_on_host(const Decompression& job) {
@@ -57,7 +59,14 @@ void decompress_on_host(const Decompression& job) {
 }  // namespace
 
 void require_nvcomp(const Device& device) {
-  if (device.backend() == Backend::kCuda) static_cast<void>(Nvcomp::get());
+  if (device.backend() != Backend::kCuda) return;
+  for (const Nvcomp::Functions& functions : {Nvcomp::get().lz4, Nvcomp::get().zstd}) {
+    std::array<std::size_t, 3> least{};
+    check(functions.alignments({}, &least));
+    if (least[0] != 1 || least[1] != 1)
+      throw UserError{
+          "This nvCOMP needs its blocks aligned, which those of a file are not. Use version 6.0."};
+  }
 }
 
 // Both calls are made as launches, because they need the device's context.

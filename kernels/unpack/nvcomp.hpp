@@ -24,6 +24,7 @@ struct Decompression {
 void require_nvcomp(const Device& device);
 
 /// On the host back end, liblz4 and libzstd stand in.
+/// @throws UserError if nvCOMP refuses the call.
 void decompress(Stream& stream, const Device& device, const Decompression& job,
                 kernels::Workspace& scratch);
 

@@ -2,7 +2,6 @@
 
 #include <gst/base/gstbasesink.h>
 
-#include <algorithm>
 #include <functional>
 #include <set>
 #include <vector>
@@ -20,9 +19,17 @@ bool takes_any_memory(const GstCaps* caps) {
 }
 
 bool has_other_sinks(GstElement* sink) {
-  return std::ranges::count_if(elements_beside(sink), [](const auto& element) {
-           return GST_OBJECT_FLAG_IS_SET(element.get(), GST_ELEMENT_FLAG_SINK);
-         }) > 1;
+  const auto pipeline = pipeline_of(sink);
+  if (!GST_IS_BIN(pipeline.get())) return false;
+  const Owned<GstIterator, gst_iterator_free> all{gst_bin_iterate_recurse(GST_BIN(pipeline.get()))};
+  const GstIteratorForeachFunction count = [](const GValue* value, gpointer sinks) {
+    gpointer element = g_value_get_object(value);
+    if (!GST_IS_BIN(element) && GST_OBJECT_FLAG_IS_SET(element, GST_ELEMENT_FLAG_SINK))
+      ++*static_cast<int*>(sinks);
+  };
+  int sinks = 0;
+  gst_iterator_foreach(all.get(), count, &sinks);
+  return sinks > 1;
 }
 
 enum class Verdict : std::uint8_t { kFound, kGoOn, kDeadEnd };
@@ -61,19 +68,6 @@ ObjectPtr<GstElement> pipeline_of(GstElement* element) {
   auto top = share(element);
   while (GstObject* parent = gst_element_get_parent(top.get())) top.reset(GST_ELEMENT(parent));
   return top;
-}
-
-std::vector<ObjectPtr<GstElement>> elements_beside(GstElement* element) {
-  std::vector<ObjectPtr<GstElement>> elements;
-  const auto pipeline = pipeline_of(element);
-  if (!GST_IS_BIN(pipeline.get())) return elements;
-  const Owned<GstIterator, gst_iterator_free> all{gst_bin_iterate_recurse(GST_BIN(pipeline.get()))};
-  const GstIteratorForeachFunction add = [](const GValue* value, gpointer found) {
-    auto* one = GST_ELEMENT(g_value_get_object(value));
-    if (!GST_IS_BIN(one)) static_cast<decltype(elements)*>(found)->push_back(share(one));
-  };
-  gst_iterator_foreach(all.get(), add, &elements);
-  return elements;
 }
 
 TrackOwner track_owner_of(GstElement* element) {

@@ -11,9 +11,6 @@ namespace cudachunk {
 /// The outermost bin around the element, or the element itself.
 [[nodiscard]] ObjectPtr<GstElement> pipeline_of(GstElement* element);
 
-/// All in that bin and in those within it, but for the bins themselves.
-[[nodiscard]] std::vector<ObjectPtr<GstElement>> elements_beside(GstElement* element);
-
 [[nodiscard]] TrackOwner track_owner_of(GstElement* element);
 
 /// Whether the chain after `src_pad` reaches an element of `type`, or forks so that it may.

@@ -1,11 +1,14 @@
 #include "plugins/stream/shard.hpp"
 
+#include <algorithm>
+
 namespace cudachunk {
 namespace {
 
 constexpr const char* kShard = "cudachunk-shard";
 constexpr const char* kCutting = "cudachunk-cutting";
 constexpr const char* kFileStart = "cudachunk-file-start";
+constexpr const char* kFiles = "cudachunk-files";
 constexpr const char* kOutline = "cudachunk-outline";
 constexpr const char* kSlicing = "cudachunk-slicing";
 constexpr const char* kMaxDelay = "cudachunk-max-delay";
@@ -32,12 +35,18 @@ std::optional<Shard> read_shard(const GstStructure* fields) {
     whole.batched = gst_structure_has_field(fields, "batched") != FALSE;
     shard.whole = whole;
   }
+  if (Interval items; gst_structure_get(fields, "downloaded-begin", G_TYPE_UINT64, &items.first,
+                                        "downloaded-end", G_TYPE_UINT64, &items.end, nullptr))
+    shard.downloaded = items;
   return shard;
 }
 
 void write_shard(GstStructure* fields, const Shard& shard) {
   gst_structure_set(fields, "index", G_TYPE_UINT, shard.index, "count", G_TYPE_UINT, shard.count,
                     "first", G_TYPE_UINT64, shard.first, nullptr);
+  if (const auto& items = shard.downloaded)
+    gst_structure_set(fields, "downloaded-begin", G_TYPE_UINT64, items->first, "downloaded-end",
+                      G_TYPE_UINT64, items->end, nullptr);
   if (!shard.whole) return;
   gst_structure_set(fields, "whole-items", G_TYPE_UINT64, shard.whole->items, "item-bytes",
                     G_TYPE_UINT64, shard.whole->item_bytes, "grain", G_TYPE_UINT64,
@@ -157,6 +166,26 @@ void answer_file_start(GstQuery* query, const FileStart& start) {
   gst_structure_set(gst_query_writable_structure(query), "raw", G_TYPE_BOOLEAN,
                     static_cast<gboolean>(start.is_raw), "size", G_TYPE_UINT64, start.size, "head",
                     GST_TYPE_BUFFER, head.get(), nullptr);
+}
+
+std::vector<std::string> ask_files(GstPad* source) {
+  std::vector<std::string> files;
+  const QueryPtr query = new_query(kFiles);
+  if (!gst_pad_query(source, query.get())) return files;
+  const GValue* list = gst_structure_get_value(gst_query_get_structure(query.get()), "files");
+  for (const auto* file = static_cast<const char* const*>(g_value_get_boxed(list));
+       *file != nullptr; ++file)
+    files.emplace_back(*file);
+  return files;
+}
+
+bool asks_files(GstQuery* query) { return asks(query, kFiles); }
+
+void answer_files(GstQuery* query, const std::vector<std::string>& files) {
+  std::vector<const char*> list(files.size() + 1);
+  std::ranges::transform(files, list.begin(), &std::string::c_str);
+  gst_structure_set(gst_query_writable_structure(query), "files", G_TYPE_STRV, list.data(),
+                    nullptr);
 }
 
 GstClockTime ask_max_delay(GstPad* sink_pad) {

@@ -5,6 +5,7 @@
 #include <functional>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "kernels/operations/interval.hpp"
 #include "plugins/gobject/owned.hpp"
@@ -46,6 +47,8 @@ struct Shard {
   /// Empty once an element that we cannot plan for may have changed the stream.
   std::optional<Whole> whole;
   Interval items;  ///< Those of the whole that the stream has.
+  /// What `items` was at the cudadownload before, if the whole was known there.
+  std::optional<Interval> downloaded;
 };
 
 /// What a pad will carry, as far as that is known before any of it comes.
@@ -94,6 +97,11 @@ void answer_file_start(GstQuery* query, const FileStart& start);
 [[nodiscard]] std::optional<Outline> ask_outline(GstPad* source);
 [[nodiscard]] bool asks_outline(GstQuery* query);
 void answer_outline(GstQuery* query, const Outline& outline);
+
+/// The files from which the source with this pad reads its samples, with those that links lead to.
+[[nodiscard]] std::vector<std::string> ask_files(GstPad* source);
+[[nodiscard]] bool asks_files(GstQuery* query);
+void answer_files(GstQuery* query, const std::vector<std::string>& files);
 
 /// Whether a stage after the pad may leave out the start or the end of the stream.
 [[nodiscard]] bool ask_slicing(GstPad* src_pad);

@@ -64,27 +64,49 @@ class Chunks final : public ChunkedArray {
 
 class LibraryArray final : public ChunkedArray {
  public:
-  LibraryArray(Description description, Stored stored)
-      : ChunkedArray{std::move(description)}, stored_{std::move(stored)} {}
+  LibraryArray(Description description, Stored stored, std::set<std::string> sources)
+      : ChunkedArray{std::move(description)},
+        path_{stored.file->path()},
+        name_{text_from(std::bind_front(H5Iget_name, stored.id.get()))},
+        type_{std::move(stored.type.id)},
+        sources_{std::move(sources)},
+        id_{std::move(stored.id)} {}
 
-  // Where there is no fill value, the library writes nothing.
+  // The library keeps each source open, with megabytes of caches, until the dataset is closed.
   void unpack_chunk(std::uint64_t number, Bytes to) const override {
-    fill(to);
+    fill(to);  // Where there is no fill value, the library writes nothing.
+    const Lock lock;
+    if (open_sources_ > kMostOpenSources) {
+      id_ = {};
+      id_ = Id{H5Dopen2(open_file(path_).get(), name_.c_str(), H5P_DEFAULT)};
+      open_sources_ = 0;
+    }
+    const Openings openings = openings_during([&] { read(number, to); });
+    open_sources_ += openings.size();
+    for (const auto& [name, error] : openings) {
+      if (!error.empty() && sources_.contains(name)) throw InputError{"lacks a source. " + error};
+    }
+  }
+
+ private:
+  void read(std::uint64_t number, Bytes to) const {
     const Dims start = dims_of(grid().origin_of(number));
     Dims count = dims_of(grid().chunk());
-    count.front() = std::min<hsize_t>(count.front(), stored_.shape.front() - start.front());
-    const Lock lock;
-    const Id place{H5Dget_space(stored_.id.get())};
+    count.front() = std::min<hsize_t>(count.front(), grid().shape().front() - start.front());
+    const Id place{H5Dget_space(id_.get())};
     if (!extent_of(place).empty())
       checked(H5Sselect_hyperslab(place.get(), H5S_SELECT_SET, start.data(), nullptr, count.data(),
                                   nullptr));
     const Id memory{H5Screate_simple(static_cast<int>(count.size()), count.data(), nullptr)};
-    checked(H5Dread(stored_.id.get(), stored_.type.id.get(), memory.get(), place.get(), H5P_DEFAULT,
-                    to.data()));
+    checked(H5Dread(id_.get(), type_.get(), memory.get(), place.get(), H5P_DEFAULT, to.data()));
   }
 
- private:
-  Stored stored_;
+  std::string path_;
+  std::string name_;
+  Id type_;
+  std::set<std::string> sources_;
+  mutable Id id_;  // The Lock guards these two.
+  mutable std::size_t open_sources_ = 0;
 };
 
 }  // namespace
@@ -130,18 +152,21 @@ ArrayPtr make_array(Stored stored) {
   return make_library_array(std::move(stored), items);
 }
 
-ArrayPtr make_library_array(Stored stored, std::size_t items) {
-  constexpr std::size_t kLeastBytes = std::size_t{1} << 20;
+ArrayPtr make_library_array(Stored stored, std::size_t items, std::uint64_t most_items,
+                            std::set<std::string> sources) {
+  constexpr std::size_t kUsualBytes = std::size_t{1} << 20;
   Shape chunk = stored.shape;
   chunk.front() = 1;
   const std::size_t item_bytes = product_of(chunk) * info(stored.type.stored.type).bytes;
   items = std::min({items, stored.shape.front(), kMostChunkBytes / item_bytes});
   items = std::max<std::size_t>(items, 1);
-  chunk.front() = kernels::parts_of(kLeastBytes, items * item_bytes) * items;
+  chunk.front() =
+      std::max<std::uint64_t>(std::min(kUsualBytes / item_bytes, most_items) / items, 1) * items;
   ChunkedArray::Description description = describe(stored, chunk);
   description.has_places = false;
   description.chunk_name = "part";
-  return std::make_shared<LibraryArray>(std::move(description), std::move(stored));
+  return std::make_shared<LibraryArray>(std::move(description), std::move(stored),
+                                        std::move(sources));
 }
 
 }  // namespace cudachunk::store::hdf5

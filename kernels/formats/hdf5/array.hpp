@@ -2,10 +2,14 @@
 // continues a sentence about the dataset.
 #pragma once
 
+#include <set>
+
 #include "kernels/formats/hdf5/types.hpp"
 #include "kernels/formats/store/dataset.hpp"
 
 namespace cudachunk::store::hdf5 {
+
+inline constexpr std::size_t kMostOpenSources = 16;
 
 /// An open dataset of numbers.
 struct Stored {
@@ -30,7 +34,11 @@ struct Stored {
 /// chunks.
 [[nodiscard]] ArrayPtr make_array(Stored stored);
 
-/// The library reads it all, under its lock, in multiples of so many items.
-[[nodiscard]] ArrayPtr make_library_array(Stored stored, std::size_t items);
+/// The library reads it all, under its lock, in multiples of so many items: one, or as many as fit
+/// 1 MiB and `most_items`. `sources` are the files of a virtual dataset, without their folders: one
+/// that cannot be opened is an error.
+[[nodiscard]] ArrayPtr make_library_array(Stored stored, std::size_t items,
+                                          std::uint64_t most_items = kernels::kEndless,
+                                          std::set<std::string> sources = {});
 
 }  // namespace cudachunk::store::hdf5

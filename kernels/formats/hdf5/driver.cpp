@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <filesystem>
 
 #if __has_include(<H5FDdevelop.h>)
 #include <H5FDdevelop.h>
@@ -15,13 +16,21 @@ namespace {
 
 constexpr haddr_t kMostAddress = haddr_t{1} << 62;
 
+struct File;
+
+// The library takes a handle for a pointer to a descriptor. With that it follows a symbolic link,
+// and then also looks for linked files beside the link's target.
+struct Handle {
+  int descriptor;
+  const File* file;
+};
+
 struct File : H5FD_t {
-  [[nodiscard]] int descriptor() const {
-    return source ? source->descriptor() : destination->descriptor;
-  }
+  [[nodiscard]] int descriptor() const { return handle.descriptor; }
 
   std::shared_ptr<const SeekableFile> source;
   Destination* destination = nullptr;  // Instead, for a file that is written.
+  Handle handle{-1, this};
   std::pair<dev_t, ino_t> identity;
   haddr_t end = 0;  // Of the addresses in use.
 };
@@ -30,6 +39,7 @@ File& unwrap(const H5FD_t* file) { return *static_cast<File*>(const_cast<H5FD_t*
 
 // The library calls back on the caller's thread, so the Lock guards these.
 Destination* next_destination = nullptr;
+Openings* watched = nullptr;
 const void* unread_buffer = nullptr;
 std::optional<haddr_t> unread_address;
 
@@ -44,13 +54,27 @@ auto guarded(std::invoke_result_t<Body> on_failure, Body body) noexcept {
   }
 }
 
+std::shared_ptr<const SeekableFile> open_source(const char* path) {
+  const std::string name = std::filesystem::path{path}.filename();
+  try {
+    auto source = std::make_shared<const SeekableFile>(path);
+    if (watched != nullptr) (*watched)[name].clear();
+    return source;
+  } catch (const ReadError& error) {
+    if (watched != nullptr) watched->try_emplace(name, error.what());
+    throw;
+  }
+}
+
 H5FD_t* open(const char* path, unsigned flags, hid_t /*access*/, haddr_t /*most*/) {
   return guarded(nullptr, [&]() -> H5FD_t* {
     auto file = std::make_unique<File>();
     if ((flags & H5F_ACC_RDWR) != 0) {
       file->destination = next_destination;
+      file->handle.descriptor = next_destination->descriptor;
     } else {
-      file->source = std::make_shared<const SeekableFile>(path);
+      file->source = open_source(path);
+      file->handle.descriptor = file->source->descriptor();
     }
     struct stat status{};
     if (fstat(file->descriptor(), &status) != 0) return nullptr;
@@ -132,7 +156,11 @@ Id access_properties() {
       return unwrap(file).source ? kMostAddress : unwrap(file).end;
     };
     own.get_handle = [](H5FD_t* file, hid_t, void** handle) {
-      *handle = &unwrap(file);
+      *handle = &unwrap(file).handle;
+      return 0;
+    };
+    own.query = [](const H5FD_t*, unsigned long* features) {
+      *features = H5FD_FEAT_POSIX_COMPAT_HANDLE;
       return 0;
     };
     own.read = read;
@@ -178,7 +206,16 @@ std::shared_ptr<const SeekableFile> file_of(const Id& object) {
   const Id file{H5Iget_file_id(object.get())};
   void* handle = nullptr;
   checked(H5Fget_vfd_handle(file.get(), H5P_DEFAULT, &handle));
-  return static_cast<File*>(handle)->source;
+  return static_cast<Handle*>(handle)->file->source;
+}
+
+Openings openings_during(const std::function<void()>& calls) {
+  Openings openings;
+  watched = &openings;
+  const std::unique_ptr<Openings, void (*)(Openings*)> unwatch{
+      watched, [](Openings*) { watched = nullptr; }};
+  calls();
+  return openings;
 }
 
 std::optional<ChunkPlace> find_chunk(const Id& dataset, const Shape& origin,

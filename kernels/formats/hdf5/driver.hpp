@@ -8,6 +8,8 @@
 // All of these need the Lock.
 #pragma once
 
+#include <map>
+
 #include "kernels/formats/hdf5/library.hpp"
 #include "kernels/formats/store/chunked_array.hpp"
 
@@ -17,6 +19,12 @@ namespace cudachunk::store::hdf5 {
 
 /// The file that holds an object, which after an external link is another than was opened.
 [[nodiscard]] std::shared_ptr<const SeekableFile> file_of(const Id& object);
+
+/// For each file that the library has looked for, by its name without a folder: empty if it was
+/// found anywhere, and else the first error.
+using Openings = std::map<std::string, std::string>;
+
+[[nodiscard]] Openings openings_during(const std::function<void()>& calls);
 
 struct ChunkPlace {
   std::uint64_t offset;

@@ -41,6 +41,9 @@ std::string last_error() {
   H5Ewalk2(stack, H5E_WALK_UPWARD, note, &cause);
   H5Eclose_stack(stack);
   if (cause.ends_with('.')) cause.pop_back();
+  if (cause.find("version number") != std::string::npos)
+    cause += "; the file may need a later library than this build's " +
+             std::to_string(H5_VERS_MAJOR) + '.' + std::to_string(H5_VERS_MINOR);
   return cause;
 }
 

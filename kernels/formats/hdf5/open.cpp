@@ -18,52 +18,66 @@ std::string stands_for(const Id& dataset) {
   return {};
 }
 
-// Each dataset once, though NeXus links many under several names.
-std::vector<std::string> names_in(const Id& file) {
+struct Link {
+  std::string name;
+  bool is_external;
+};
+
+// One for each object in or below the group, though NeXus links many under several names.
+std::vector<Link> links_in(const Id& group) {
   struct Found {
-    std::vector<std::string> names;
+    std::vector<Link> links;
     std::set<std::string> addresses;
   } found;
   const auto note = [](hid_t, const char* name, const H5L_info_t* link,
                        void* data) noexcept -> herr_t {
-    auto& [names, addresses] = *static_cast<Found*>(data);
+    auto& [links, addresses] = *static_cast<Found*>(data);
     if (link->type == H5L_TYPE_EXTERNAL ||
         (link->type == H5L_TYPE_HARD &&
          addresses.emplace(reinterpret_cast<const char*>(&link->u), sizeof(haddr_t)).second))
-      names.push_back(std::string{"/"} + name);
+      links.push_back({name, link->type == H5L_TYPE_EXTERNAL});
     return 0;
   };
-  checked(H5Lvisit(file.get(), H5_INDEX_NAME, H5_ITER_INC, note, &found));
-  return std::move(found.names);
-}
-
-std::vector<Listed> arrays_in(const Id& file) {
-  std::vector<Listed> arrays;
-  for (const std::string& name : names_in(file)) {
-    const hid_t opened = name.starts_with("/#")
-                             ? -1
-                             : H5Dopen2(file.get(), name.c_str(), H5P_DEFAULT);  // MATLAB's own.
-    if (opened < 0) continue;
-    const Id dataset{opened};
-    if (Type::of(dataset) && stands_for(dataset).empty() &&
-        fixed_text_attribute(dataset, "MATLAB_class") != "char")
-      arrays.push_back({name, shape_of(dataset)});
-  }
-  return arrays;
+  checked(H5Lvisit(group.get(), H5_INDEX_NAME, H5_ITER_INC, note, &found));
+  return std::move(found.links);
 }
 
 // The library does not say which file it has looked for.
-std::string why_not_opened(const Id& file, const std::string& name) {
+std::string why_not_opened(const Id& group, const std::string& name) {
   std::string cause = last_error();
   H5L_info_t link{};
-  if (H5Lget_info(file.get(), name.c_str(), &link, H5P_DEFAULT) < 0 ||
+  if (H5Lget_info(group.get(), name.c_str(), &link, H5P_DEFAULT) < 0 ||
       link.type != H5L_TYPE_EXTERNAL)
     return cause;
   std::vector<char> value(link.u.val_size);
   const char* path = nullptr;
-  checked(H5Lget_val(file.get(), name.c_str(), value.data(), value.size(), H5P_DEFAULT));
+  checked(H5Lget_val(group.get(), name.c_str(), value.data(), value.size(), H5P_DEFAULT));
   checked(H5Lunpack_elink_val(value.data(), value.size(), nullptr, &path, nullptr));
   return std::string{"it is a link into \""} + path + "\": " + cause;
+}
+
+// What cannot be opened counts too, since it may be the array that the user means.
+// NOLINTNEXTLINE(misc-no-recursion): into the groups of other files, up to a depth.
+std::vector<Listed> arrays_in(const Id& group, const std::string& prefix = "/", int depth = 0) {
+  constexpr int kMostDepth = 2;
+  std::vector<Listed> arrays;
+  for (const auto& [name, is_external] : links_in(group)) {
+    if (name.starts_with('#')) continue;  // MATLAB's own.
+    const hid_t opened = H5Oopen(group.get(), name.c_str(), H5P_DEFAULT);
+    if (opened < 0) {
+      arrays.push_back(
+          {.name = prefix + name, .problem = "cannot be opened: " + why_not_opened(group, name)});
+      continue;
+    }
+    const Id object{opened};
+    if (H5Iget_type(opened) == H5I_GROUP && is_external && depth < kMostDepth)
+      std::ranges::move(arrays_in(object, prefix + name + '/', depth + 1),
+                        std::back_inserter(arrays));
+    if (H5Iget_type(opened) == H5I_DATASET && Type::of(object) && stands_for(object).empty() &&
+        fixed_text_attribute(object, "MATLAB_class") != "char")
+      arrays.push_back({prefix + name, shape_of(object)});
+  }
+  return arrays;
 }
 
 Id open_array(const Id& file, const std::string& name) {
@@ -95,9 +109,11 @@ Dataset open_hdf5(const std::string& path, const std::string& dataset) {
     const auto factor = number_attribute(id, "scale_factor");
     const auto offset = number_attribute(id, "add_offset");
     Stored stored{std::move(id), name};
+    const std::string holder = stored.file->path();
     Dataset result = stored.is_virtual() ? open_virtual(std::move(stored))
                                          : Dataset::of(make_array(std::move(stored)));
-    result.note_scaling(title, factor, offset);
+    result.set_scaling(factor, offset);
+    result.files.insert(result.files.end(), {path, holder});
     return result;
   });
 }

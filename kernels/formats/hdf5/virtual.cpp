@@ -18,13 +18,15 @@ struct Box {
 
   Shape first;
   Shape end;
-  bool is_full = true;    // All within it is selected.
-  int endless_axis = -1;  // Along which blocks repeat for as long as there are sources.
+  std::uint64_t samples = 0;  // 0 if it is endless.
+  bool is_full = true;        // All within it is selected.
+  int endless_axis = -1;      // Along which blocks repeat for as long as there are sources.
   std::size_t period = 0;
 };
 
 Box box_of(const Id& space, const Shape& extent) {
-  if (H5Sget_select_type(space.get()) == H5S_SEL_ALL) return {Shape(extent.size()), extent};
+  if (H5Sget_select_type(space.get()) == H5S_SEL_ALL)
+    return {Shape(extent.size()), extent, product_of(extent)};
   const std::size_t axes = checked(H5Sget_simple_extent_ndims(space.get()));
   Dims first(axes);
   Dims last(axes);
@@ -40,7 +42,8 @@ Box box_of(const Id& space, const Shape& extent) {
     }
     samples *= box.end[axis] - box.first[axis];
   }
-  box.is_full = box.endless_axis < 0 && std::cmp_equal(samples, H5Sget_select_npoints(space.get()));
+  if (box.endless_axis < 0) box.samples = checked(H5Sget_select_npoints(space.get()));
+  box.is_full = box.endless_axis < 0 && box.samples == samples;
   if (box.endless_axis >= 0) {
     checked(H5Sget_regular_hyperslab(space.get(), nullptr, last.data(), nullptr, nullptr));
     box.period = last[box.endless_axis];
@@ -80,7 +83,7 @@ std::string find_source(fs::path name, const fs::path& own) {
     if (prefix.starts_with(kOrigin)) prefix.replace(0, kOrigin.size(), absolute(own).parent_path());
     folders.emplace_back(prefix);
   }
-  folders.insert(folders.end(), {own.parent_path(), "."});
+  folders.insert(folders.end(), {own.parent_path(), ".", canonical(own, ignored).parent_path()});
   for (const fs::path& folder : folders) {
     if (exists(folder / name, ignored)) return folder / name;
   }
@@ -102,7 +105,7 @@ class Survey {
  public:
   struct Mapping {
     Interval items;
-    std::optional<Source> source;  // If they are its items from `first` on, as they are.
+    std::optional<Source> source;  // If they are its bytes from `first` on, as they are.
     std::uint64_t first = 0;
   };
 
@@ -115,6 +118,7 @@ class Survey {
   }
 
   std::vector<Mapping> mappings;
+  std::set<std::string> files;
   std::size_t chunk_items = 1;  // The most of any source.
   std::uint64_t good_items = kernels::kEndless;
   std::string failure;  // Of the item after those.
@@ -153,26 +157,40 @@ class Survey {
       from.prepare_library();
     } else if (depth_ == kMostDepth) {
       throw InputError{"is virtual more than " + std::to_string(kMostDepth) + " times over."};
-    } else if (const Survey inner{from, depth_ + 1}; !inner.failure.empty()) {
-      throw InputError{"is virtual too. " + inner.failure};
+    } else {
+      Survey inner{from, depth_ + 1};
+      if (!inner.failure.empty()) throw InputError{"is virtual too. " + inner.failure};
+      files.merge(inner.files);
     }
-    if (!from.chunk.empty()) chunk_items = std::max(chunk_items, from.chunk.front());
+    files.insert({source.path, from.file->path()});
+    if (from.chunk.size() == stored_.shape.size())
+      chunk_items = std::max(chunk_items, from.chunk.front());
+    match(source, from, box_of(Id{H5Pget_virtual_srcspace(stored_.creation.get(), n)}, from.shape),
+          target);
+  }
+  // NOLINTEND(misc-no-recursion)
 
-    const Box box = box_of(Id{H5Pget_virtual_srcspace(stored_.creation.get(), n)}, from.shape);
-    const bool keeps_items = has_whole_items(target, stored_.shape) &&
-                             has_whole_items(box, from.shape) &&
-                             std::equal(from.shape.begin() + 1, from.shape.end(),
-                                        stored_.shape.begin() + 1, stored_.shape.end());
-    if (keeps_items && !from.is_virtual() && from.type.stored.type == stored_.type.stored.type)
-      mappings.back() = {mappings.back().items, source, box.first.front()};
+  // A source may have items like ours, or be one of them.
+  void match(const Source& source, const Stored& from, const Box& box, const Box& target) {
+    const std::span item = std::span{stored_.shape}.subspan(1);
+    const bool are_whole =
+        has_whole_items(target, stored_.shape) && has_whole_items(box, from.shape);
+    const bool has_items = are_whole && std::ranges::equal(std::span{from.shape}.subspan(1), item);
+    const bool is_item = are_whole && target.items().size() == 1 &&
+                         std::ranges::equal(from.shape, item) && box.end == from.shape;
+    if ((has_items || is_item) && !from.is_virtual() &&
+        from.type.stored.type == stored_.type.stored.type)
+      mappings.back() = {mappings.back().items, source,
+                         box.first.front() * product_of(item) * info(from.type.stored.type).bytes};
     const std::uint64_t has =
-        keeps_items ? kernels::excess(from.shape.front(), box.first.front()) : 0;
-    if (keeps_items ? has < target.items().size()
-                    : !std::ranges::equal(box.end, from.shape, std::less_equal{}))
+        has_items ? kernels::excess(from.shape.front(), box.first.front()) : 0;
+    const bool is_short = has_items ? has < target.items().size()
+                                    : !std::ranges::equal(box.end, from.shape, std::less_equal{}) ||
+                                          (box.endless_axis < 0 && box.samples < target.samples);
+    if (is_short)
       fail_from(target.first.front() + has, source,
                 "has only the shape " + to_string(from.shape) + ".");
   }
-  // NOLINTEND(misc-no-recursion)
 
   void fail_from(std::uint64_t item, const Source& source, const std::string& cause) {
     if (item >= good_items) return;
@@ -193,7 +211,14 @@ Dataset open_virtual(Stored stored) {
   if (!survey.failure.empty())
     stored.shape.front() = std::min<std::uint64_t>(stored.shape.front(), survey.good_items);
   const Shape whole = shape_of(stored.id);
-  Dataset dataset = Dataset::of(make_library_array(std::move(stored), survey.chunk_items));
+  std::set<std::string> names;
+  for (const fs::path path : survey.files) names.insert(path.filename());
+  // A read opens all the sources that it touches at once.
+  const std::uint64_t most_items =
+      stored.shape.front() * kMostOpenSources / std::max<std::size_t>(names.size(), 1);
+  Dataset dataset = Dataset::of(
+      make_library_array(std::move(stored), survey.chunk_items, most_items, std::move(names)));
+  dataset.files = {survey.files.begin(), survey.files.end()};
   const auto library = std::exchange(dataset.parts, {}).front().open;
   const std::uint64_t item_bytes = dataset.item_bytes();
   std::uint64_t done = 0;
@@ -213,7 +238,7 @@ Dataset open_virtual(Stored stored) {
       const Lock lock;
       return about("the file \"" + source.path + '"', [&] { return make_array(source.open()); });
     };
-    dataset.parts.push_back({items.size() * item_bytes, mapping->first * item_bytes, open});
+    dataset.parts.push_back({items.size() * item_bytes, mapping->first, open});
     done = items.end;
   }
   leave_to_library(dataset.shape.front());

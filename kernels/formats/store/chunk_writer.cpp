@@ -10,9 +10,6 @@
 namespace cudachunk::store {
 namespace {
 
-using kernels::parts_of;
-
-constexpr std::size_t kChunkBytes = std::size_t{1} << 20;
 constexpr int kMostThreads = 32;
 
 Grid endless_grid(const Chunking& chunking) {
@@ -25,25 +22,6 @@ Grid endless_grid(const Chunking& chunking) {
 }
 
 }  // namespace
-
-// From the innermost axis on, each is whole if it fits, or else cut into equal parts.
-Chunking Chunking::of(SampleType type, const Shape& item) {
-  Shape chunk(item.size() + 1);
-  std::size_t room = kChunkBytes / info(type).bytes;
-  for (std::size_t axis = item.size(); axis != 0; --axis) {
-    const std::size_t extent = item[axis - 1];
-    chunk[axis] = parts_of(extent, parts_of(extent, room));
-    room = std::max<std::size_t>(room / extent, 1);
-  }
-  chunk.front() = room;
-  return {type, item, chunk};
-}
-
-Shape Chunking::shape_of(std::uint64_t items) const {
-  Shape shape = item;
-  shape.insert(shape.begin(), items);
-  return shape;
-}
 
 ChunkWriter::ChunkWriter(Chunking chunking, MakeSink make_sink)
     : chunking_{std::move(chunking)},

@@ -17,7 +17,7 @@ std::string list_of(std::vector<Listed> arrays) {
   std::string text = "Set dataset to one of: ";
   for (const Listed& array : std::span{arrays}.first(std::min(arrays.size(), kMostListed)))
     text += (&array == arrays.data() ? "" : ", ") + array.name + ' ' +
-            (array.is_readable ? to_string(array.shape) : "(not supported)");
+            (array.problem.empty() ? to_string(array.shape) : "(which " + array.problem + ")");
   if (arrays.size() > kMostListed)
     text += ", and " + std::to_string(arrays.size() - kMostListed) + " that are no larger";
   return text + '.';
@@ -53,7 +53,7 @@ void Dataset::fail_from(std::uint64_t item, const std::string& text) {
 
 std::string only_array(std::vector<Listed> arrays) {
   const auto is_scalar = [](const Listed& array) {
-    return array.is_readable && array.shape.empty();
+    return array.problem.empty() && array.shape.empty();
   };
   if (!std::ranges::all_of(arrays, is_scalar)) std::erase_if(arrays, is_scalar);
   if (arrays.size() == 1) return arrays.front().name;
@@ -68,14 +68,9 @@ void refuse_dataset(const std::string& dataset, const std::string& cause,
                    ". " + list_of(std::move(arrays))};
 }
 
-void Dataset::note_scaling(const std::string& title, std::optional<double> factor,
-                           std::optional<double> offset) {
-  if (factor.value_or(1) == 1 && offset.value_or(0) == 0) return;
-  warnings.push_back("The values of " + title +
-                     " come as they are stored. To apply its scale_factor and add_offset, "
-                     "use cudachunkmap expr=\"x * " +
-                     exactly(factor.value_or(1)) + " + " + exactly(offset.value_or(0)) +
-                     "\" type=float32.");
+void Dataset::set_scaling(std::optional<double> factor, std::optional<double> offset) {
+  if (factor.value_or(1) != 1 || offset.value_or(0) != 0)
+    scaling = "x * " + exactly(factor.value_or(1)) + " + " + exactly(offset.value_or(0));
 }
 
 }  // namespace cudachunk::store

@@ -23,21 +23,22 @@ struct Dataset {
   [[nodiscard]] std::uint64_t item_bytes() const;
   /// Makes all from `item` on, and at least that one, an error with this text.
   void fail_from(std::uint64_t item, const std::string& text);
-  /// Adds a warning if netCDF's attributes say that the stored values stand for others.
-  void note_scaling(const std::string& title, std::optional<double> factor,
-                    std::optional<double> offset);
+  /// From netCDF's attributes.
+  void set_scaling(std::optional<double> factor, std::optional<double> offset);
 
   SampleType type;
   Shape shape;
   std::vector<Part> parts;
   std::vector<std::string> warnings;
+  std::string scaling;  ///< Empty, or the expression that gives what the stored values stand for.
+  std::vector<std::string> files;  ///< All that hold a part of it, but for Zarr's chunks.
 };
 
 /// An array of a file that may have many.
 struct Listed {
   std::string name;
   Shape shape;
-  bool is_readable = true;  ///< If not, its shape is not known.
+  std::string problem;  ///< Empty, or why it cannot be opened. Its shape is then not known.
 };
 
 /// The name of the one that is no scalar, or of the only one.

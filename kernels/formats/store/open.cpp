@@ -60,65 +60,83 @@ Dataset open_one(const std::string& path, const std::string& dataset) {
   const auto file = std::make_shared<const SeekableFile>(path);
   if (is_hdf5(*file)) return open_hdf5(path, dataset);
   const std::string title = "the file \"" + path + '"';
-  return about(title, [&] {
+  Dataset result = about(title, [&] {
     if (!dataset.empty()) throw InputError{"is neither HDF5 nor Zarr. Leave dataset unset."};
     if (is_tiff(*file)) return open_tiff(title, file);
     if (npy::has_magic(file->head(16))) return open_npy(title, file);
     throw InputError{"is none of HDF5, TIFF and .npy. Join raw files with splitfilesrc."};
   });
+  result.files = {path};
+  return result;
 }
 
 std::string describe(const Dataset& dataset) {
   return std::string{info(dataset.type).name} + ' ' + to_string(dataset.shape);
 }
 
-Dataset join(const std::vector<std::string>& paths, const std::string& name) {
-  constexpr std::size_t kMostWarnings = 3;
-  Dataset all{};
-  for (const std::string& path : paths) {
-    const Dataset one = open_one(path, name);
-    if (&path == paths.data()) all = {one.type, one.shape};
-    if (one.type != all.type || !std::equal(one.shape.begin() + 1, one.shape.end(),
-                                            all.shape.begin() + 1, all.shape.end())) {
-      throw InputError{'"' + path + "\" holds " + describe(one) + ", which cannot follow the " +
-                       describe(all) + " of the files before it: only the first axis may differ."};
-    }
-    if (&path != paths.data()) all.shape.front() += one.shape.front();
-    about('"' + path + "\" with the files before it",
-          [&] { return checked_bytes(all.shape, info(all.type).bytes); });
-    if (all.warnings.size() < kMostWarnings)
-      std::ranges::copy(one.warnings, std::back_inserter(all.warnings));
-    for (std::size_t n = 0; n < one.parts.size(); ++n) {
-      const auto open = [path, name, n, count = one.parts.size(), held = describe(one)] {
-        const Dataset again = open_one(path, name);
-        if (describe(again) != held || again.parts.size() != count)
-          throw InputError{'"' + path + "\" has changed since the start."};
-        return again.parts[n].open();
-      };
-      all.parts.push_back({one.parts[n].size, one.parts[n].first, open});
-    }
+// The file of a pattern that is being read, which may have many parts.
+class Reopened {
+ public:
+  explicit Reopened(std::string dataset) : name_{std::move(dataset)} {}
+
+  const Dataset& get(const std::string& path) {
+    if (path != path_) dataset_ = open_one(path, name_);
+    path_ = path;
+    return dataset_;
   }
+
+ private:
+  std::string name_;
+  std::string path_;
+  Dataset dataset_{};
+};
+
+void append(Dataset& all, const Dataset& one, const std::string& path,
+            const std::shared_ptr<Reopened>& reopened) {
+  constexpr std::size_t kMostWarnings = 3;
+  if (one.type != all.type ||
+      !std::equal(one.shape.begin() + 1, one.shape.end(), all.shape.begin() + 1, all.shape.end())) {
+    throw InputError{'"' + path + "\" holds " + describe(one) + ", which cannot follow the " +
+                     describe(all) + " of the files before it: only the first axis may differ."};
+  }
+  all.shape.front() += one.shape.front();
+  about('"' + path + "\" with the files before it",
+        [&] { return checked_bytes(all.shape, info(all.type).bytes); });
+  if (all.warnings.size() < kMostWarnings)
+    std::ranges::copy(one.warnings, std::back_inserter(all.warnings));
+  std::ranges::copy(one.files, std::back_inserter(all.files));
+  for (std::size_t n = 0; n < one.parts.size(); ++n) {
+    const auto open = [path, reopened, n, count = one.parts.size(), held = describe(one)] {
+      const Dataset& again = reopened->get(path);
+      if (describe(again) != held || again.parts.size() != count)
+        throw InputError{'"' + path + "\" has changed since the start."};
+      return again.parts[n].open();
+    };
+    all.parts.push_back({one.parts[n].size, one.parts[n].first, open});
+  }
+}
+
+Dataset join(const std::vector<std::string>& paths, const std::string& name) {
+  const auto reopened = std::make_shared<Reopened>(name);
+  const Dataset& first = reopened->get(paths.front());
+  Dataset all{.type = first.type, .shape = first.shape, .scaling = first.scaling};
+  all.shape.front() = 0;
+  std::string scaled_otherwise;
+  for (const std::string& path : paths) {
+    const Dataset& one = reopened->get(path);
+    append(all, one, path, reopened);
+    if (one.scaling != all.scaling) scaled_otherwise = path;
+  }
+  if (scaled_otherwise.empty()) return all;
+  all.scaling.clear();
+  all.warnings.push_back(
+      '"' + paths.front() + "\" and \"" + scaled_otherwise +
+      "\" differ in scale_factor or add_offset, so their values, "
+      "which come as they are stored, cannot be compared. Read each file alone.");
   return all;
 }
 
-}  // namespace
-
-bool is_store(const std::string& location) {
-  if (is_pattern(location) || is_folder(location)) return true;
-  const SeekableFile file{location};
-  return is_hdf5(file) || is_tiff(file);
-}
-
-Dataset open_dataset(const std::string& location, const std::string& dataset) {
-  if (!is_pattern(location)) return open_one(location, dataset);
-  const std::vector<std::string> paths = paths_matching(location);
-  if (paths.empty())
-    throw ReadError{ReadError::Kind::kNotFound, "No file matches \"" + location + "\"."};
-  return join(paths, dataset);
-}
-
 std::vector<std::string> paths_matching(const std::string& location) {
-  if (!is_pattern(location)) return {location};
   std::string pattern;
   for (const char c : location) {
     if (c == '?' || c == '[' || c == '\\') pattern += '\\';
@@ -131,11 +149,34 @@ std::vector<std::string> paths_matching(const std::string& location) {
   std::vector<std::pair<std::string, std::string>> keyed;
   for (const char* path : std::span{found.gl_pathv, found.gl_pathc})
     keyed.emplace_back(natural_key(path), path);
+  if (keyed.empty())
+    throw ReadError{ReadError::Kind::kNotFound, "No file matches \"" + location + "\"."};
   std::ranges::sort(keyed);
   std::vector<std::string> paths;
   paths.reserve(keyed.size());
   for (auto& [key, path] : keyed) paths.push_back(std::move(path));
   return paths;
+}
+
+}  // namespace
+
+bool is_store(const std::string& location) {
+  if (is_pattern(location) || is_folder(location)) return true;
+  const SeekableFile file{location};
+  return is_hdf5(file) || is_tiff(file);
+}
+
+Dataset open_dataset(const std::string& location, const std::string& dataset) {
+  Dataset result =
+      is_pattern(location) ? join(paths_matching(location), dataset) : open_one(location, dataset);
+  if (!result.scaling.empty()) {
+    result.warnings.push_back(
+        "The values of \"" + location +
+        "\" come as they are stored. To apply its scale_factor and add_offset, use "
+        "cudachunkmap expr=\"" +
+        result.scaling + "\" type=float32.");
+  }
+  return result;
 }
 
 }  // namespace cudachunk::store

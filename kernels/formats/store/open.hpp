@@ -8,10 +8,7 @@ namespace cudachunk::store {
 /// Whether it is a folder, a pattern, or an HDF5 or TIFF file by its contents.
 [[nodiscard]] bool is_store(const std::string& location);
 
-/// `dataset` may be empty.
+/// `dataset` may be empty. One thread at a time may open the parts.
 [[nodiscard]] Dataset open_dataset(const std::string& location, const std::string& dataset);
-
-/// The location itself if it exists; else what its `*` matches, with numbers in their order.
-[[nodiscard]] std::vector<std::string> paths_matching(const std::string& location);
 
 }  // namespace cudachunk::store

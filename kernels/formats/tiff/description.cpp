@@ -21,12 +21,27 @@ Shape numbers_after(std::string_view text, std::string_view key) {
   }
 }
 
+// Outermost first, though the description has the innermost first.
+std::string order_in(std::string_view description) {
+  constexpr std::string_view kKey = "\norder=";
+  const std::size_t at = description.find(kKey);
+  std::string_view stated =
+      description.substr(at == std::string_view::npos ? description.size() : at + kKey.size());
+  if (stated.starts_with("xy")) stated.remove_prefix(2);
+  stated = stated.substr(0, 3);
+  const std::string usual = "tzc";
+  return std::ranges::is_permutation(stated, usual) ? std::string{stated.rbegin(), stated.rend()}
+                                                    : usual;
+}
+
 }  // namespace
 
 Shape stated_axes(std::string_view description, std::size_t page_samples) {
   if (description.starts_with("ImageJ=") || description.starts_with("SCIFIO=")) {
     Shape axes;
-    for (const char* key : {"\nframes=", "\nslices=", "\nchannels="}) {
+    for (const char letter : order_in(description)) {
+      const char* key = letter == 'z' ? "\nslices=" : "\nchannels=";
+      if (letter == 't') key = "\nframes=";
       if (const Shape count = numbers_after(description, key); product_of(count) > 1)
         axes.push_back(count.front());
     }

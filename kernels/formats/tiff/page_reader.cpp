@@ -95,6 +95,12 @@ bool PageReader::is_extra() const {
   return (field<std::uint32_t>(TIFFTAG_SUBFILETYPE) & (FILETYPE_REDUCEDIMAGE | FILETYPE_MASK)) != 0;
 }
 
+bool PageReader::has_subdirectories() const {
+  std::uint16_t count = 0;
+  std::uint64_t* addresses = nullptr;
+  return TIFFGetField(file_.get(), TIFFTAG_SUBIFD, &count, &addresses) != 0 && count != 0;
+}
+
 std::string PageReader::description() const {
   const char* text = field<const char*>(TIFFTAG_IMAGEDESCRIPTION);
   return text != nullptr ? text : "";

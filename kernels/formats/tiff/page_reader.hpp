@@ -38,6 +38,7 @@ class PageReader : Immovable {
   [[nodiscard]] bool is_big_endian() const { return TIFFIsBigEndian(file_.get()) != 0; }
   /// Whether it is a smaller copy of another page, or a mask.
   [[nodiscard]] bool is_extra() const;
+  [[nodiscard]] bool has_subdirectories() const;
   [[nodiscard]] std::string description() const;
   [[nodiscard]] PageFormat format() const;
   /// Where its samples start, if they lie in one piece and need no unpacking.

@@ -10,12 +10,25 @@ namespace cudachunk::store {
 namespace tiff {
 namespace {
 
-// What a walk through all the directories finds.
+// If all pages call themselves thumbnails, they are the stack, unless the real ones lie below them.
+void go_to_first_page(PageReader& reader) {
+  const std::uint64_t first = reader.address();
+  while (reader.is_extra()) {
+    if (reader.next()) continue;
+    reader.go_to(first);
+    if (!reader.has_subdirectories()) return;
+    throw InputError{
+        "has only thumbnails for pages, with the images in SubIFDs, which are not read."};
+  }
+}
+
+// What a walk through the directories finds, from the first page on.
 struct Pages {
   Pages(PageReader& reader, const std::string& title) : format{reader.format()} {
+    const bool takes_extras = reader.is_extra();
     try {
       do {
-        if (addresses.empty() || !reader.is_extra()) add(reader);
+        if (takes_extras || !reader.is_extra()) add(reader);
       } while (reader.next());
     } catch (const InputError& error) {
       failure = "Page " + std::to_string(addresses.size()) + " of " + title + ' ' + error.what();
@@ -95,6 +108,7 @@ class Stack final : public ChunkedArray {
 Dataset open_tiff(const std::string& title, const std::shared_ptr<const SeekableFile>& file) {
   using namespace tiff;
   PageReader reader{file->path()};
+  go_to_first_page(reader);
   const std::string description = reader.description();
   Pages pages{reader, title};
   const Shape page = pages.format.shape();

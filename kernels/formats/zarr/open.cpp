@@ -49,7 +49,7 @@ std::vector<Listed> arrays_in(const fs::path& group) {
     try {
       arrays.push_back({name, zarr::parse_metadata(text_of(*file)).shape});
     } catch (const InputError&) {
-      arrays.push_back({.name = name, .is_readable = false});
+      arrays.push_back({.name = name, .problem = "is not supported"});
     }
   }
   return arrays;
@@ -82,8 +82,9 @@ Dataset open_zarr(const std::string& folder, const std::string& dataset) {
     Dataset result = Dataset::of(zarr::make_array(title, file, zarr::parse_metadata(text)));
     if (const fs::path attributes = file.parent_path() / ".zattrs"; has(attributes))
       text = text_of(attributes);
-    result.note_scaling(title, zarr::number_attribute(text, "scale_factor"),
-                        zarr::number_attribute(text, "add_offset"));
+    result.files = {file};
+    result.set_scaling(zarr::number_attribute(text, "scale_factor"),
+                       zarr::number_attribute(text, "add_offset"));
     return result;
   });
 }

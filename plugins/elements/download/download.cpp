@@ -123,6 +123,7 @@ class Download final : public DeviceStage, public Configurable<DownloadSettings>
   bool stream_event(EventPtr event) override {
     if (const auto shard = shard_arriving(sink_pad(), event.get())) {
       Shard share = trim_.narrow(*shard, shard->share());
+      if (share.whole) share.downloaded = share.items;
       share.whole.reset();
       return send_event(share.to_event());
     }

@@ -202,8 +202,7 @@ class FileSink : Immovable, public Configurable<FileSinkSettings> {
     if (const auto shard = Shard::from_event(event)) {
       const EventPtr owned{event};
       shard_ = *shard;
-      if (kind_ == FileKind::kZarr && shares_name())
-        run_ = identity_of_run(GST_ELEMENT(base_), settings_.run);
+
       if (shard_.count > 1 || is_numbered(settings_.location)) try_out();
       return TRUE;
     }
@@ -237,9 +236,11 @@ class FileSink : Immovable, public Configurable<FileSinkSettings> {
     if (kind_ == FileKind::kHdf5) return make_hdf5_output(options, settings_.dataset);
     if (!shares_name()) return make_zarr_output(options);
     // gst-launch-1.0 prints only the details of such a message.
-    return make_zarr_part(options, shard_, run_, [base = base_](const std::string& text) {
-      GST_ELEMENT_INFO(base, RESOURCE, WRITE, ("%s", text.c_str()), ("%s", text.c_str()));
-    });
+    return make_zarr_part(options, shard_, identity_of_run(GST_ELEMENT(base_), settings_.run),
+                          [base = base_](const std::string& text) {
+                            GST_ELEMENT_INFO(base, RESOURCE, WRITE, ("%s", text.c_str()),
+                                             ("%s", text.c_str()));
+                          });
   }
 
   // Bytes without caps may be a copy of an HDF5 file.
@@ -255,6 +256,10 @@ class FileSink : Immovable, public Configurable<FileSinkSettings> {
     if (!to->array && kind_ != FileKind::kRaw)
       warn_user("The input has no caps, so \"" + name() +
                 "\" gets its bytes as they are. For an array, give them tensor/strided caps.");
+    if (kind_ == FileKind::kRaw && is_raw(caps_.get()) && suggests_format(name()))
+      warn_user('"' + name() +
+                "\" gets raw samples without a header. For an array, end location with .npy, .h5 "
+                "or .zarr.");
     to->file.emplace(name());
     if (to->array) to->header_bytes = to->array->header(0).size();
     return to;
@@ -335,7 +340,7 @@ class FileSink : Immovable, public Configurable<FileSinkSettings> {
   GstBaseSink* base_;
   FileSinkSettings settings_;  // As they were at the start.
   FileKind kind_ = FileKind::kRaw;
-  std::string run_;             // Of shards that write one Zarr array.
+
   bool skips_preroll_ = false;  // It was not the user who turned `async` off.
   Shard shard_;
   CapsPtr caps_;

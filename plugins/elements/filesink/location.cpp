@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "plugins/gobject/owned.hpp"
+#include "plugins/gobject/regex.hpp"
 #include "plugins/settings/home.hpp"
 
 namespace cudachunk {
@@ -12,6 +13,10 @@ FileKind kind_of(const std::string& location) {
   if (name.ends_with(".npy")) return FileKind::kNpy;
   if (name.ends_with(".h5") || name.ends_with(".hdf5")) return FileKind::kHdf5;
   return name.ends_with(".zarr") || name.ends_with(".zarr/") ? FileKind::kZarr : FileKind::kRaw;
+}
+
+bool suggests_format(const std::string& name) {
+  return Regex{R"((?i)\.(?:tiff?|nxs|nc4?|hdf|mat)$|\.zarr/)"}.occurs_in(name);
 }
 
 // The location never reaches printf: only %d and %0Nd mean anything, and %%d stands for "%d".

@@ -11,6 +11,9 @@ enum class FileKind : std::uint8_t { kRaw, kNpy, kHdf5, kZarr };
 /// By its suffix, in any case.
 [[nodiscard]] FileKind kind_of(const std::string& location);
 
+/// Whether it looks like the name of a kind of file that we read, but do not write.
+[[nodiscard]] bool suggests_format(const std::string& name);
+
 /// With the shard's number for each %d.
 [[nodiscard]] std::string name_for(const std::string& location, unsigned shard);
 [[nodiscard]] bool is_numbered(const std::string& location);

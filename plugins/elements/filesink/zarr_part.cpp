@@ -5,7 +5,7 @@
 // shard that knows where its items lie has numbered its chunks as the result does, so most are only
 // renamed.
 
-#include <fcntl.h>
+#include <unistd.h>
 
 #include <fstream>
 
@@ -47,6 +47,7 @@ class Joiner {
     const Interval rows{kernels::parts_of(items.first, length), items.end / length};
     if (items.first == count_ && rows.first < rows.end) {
       copy(part, {items.first, rows.first * length});
+      moved_.emplace_back(folder, rows);
       for (std::uint64_t row = rows.first; row < rows.end; ++row) {
         const fs::path to = store::zarr_row(result_.path(), row);
         if (row == rows.first) create_directories(to.parent_path());
@@ -60,6 +61,17 @@ class Joiner {
   void publish() {
     writer_.finish(count_);
     result_.publish();
+  }
+
+  // False if the result is whole, and has been kept under another name.
+  bool put_back() {
+    if (result_.path().empty()) return false;
+    std::error_code ignored;
+    for (const auto& [folder, rows] : moved_) {
+      for (std::uint64_t row = rows.first; row < rows.end; ++row)
+        rename(store::zarr_row(result_.path(), row), store::zarr_row(folder, row), ignored);
+    }
+    return true;
   }
 
  private:
@@ -80,6 +92,7 @@ class Joiner {
   store::ChunkWriter writer_;
   store::Scratch scratch_;
   std::uint64_t count_ = 0;
+  std::vector<std::pair<fs::path, Interval>> moved_;  // The rows of each part.
 };
 
 class Part final : public StoreOutput {
@@ -88,7 +101,8 @@ class Part final : public StoreOutput {
        std::function<void(const std::string&)> tell)
       : options_{std::move(options)},
         shard_{shard},
-        first_{shard.whole ? shard.items.first : 0},
+        place_{shard.whole ? shard.items : shard.downloaded},
+        first_{place_ ? place_->first : 0},
         tell_{std::move(tell)},
         own_{options_.name},
         run_{own_.target().parent_path() / ('.' + own_.target().filename().string() + ".shards") /
@@ -104,6 +118,12 @@ class Part final : public StoreOutput {
   void write(store::ConstBytes bytes) override { writer_.write(bytes); }
 
   void publish(std::uint64_t items) override try {
+    if (place_ && items != place_->size()) {
+      throw FormatError{"Shard " + std::to_string(shard_.index) + " has " + std::to_string(items) +
+                        " items instead of " + std::to_string(place_->size()) +
+                        ", so it does not fit into \"" + options_.name +
+                        "\". If that is meant, put %d in location."};
+    }
     writer_.finish(first_ + items);
     if (!(std::ofstream{own_.path() / kFirstFile} << first_ << std::flush))
       throw WriteError{options_.name, errno};
@@ -119,10 +139,7 @@ class Part final : public StoreOutput {
       if (errno == ENOENT) return;  // Another shard has ended at the same moment.
       throw WriteError{options_.name, errno};
     }
-    Joiner joiner{options_};
-    for (unsigned index = 0; index < shard_.count; ++index)
-      joiner.add(claimed.path() / std::to_string(index));
-    joiner.publish();
+    join(claimed.path());
     remove_abandoned();
   } catch (const fs::filesystem_error& error) {
     throw WriteError{options_.name, error.code().value()};
@@ -136,6 +153,20 @@ class Part final : public StoreOutput {
     rename(place, earlier.path(), ignored_);
     create_directories(run_);
     rename(own_.path(), place);
+  }
+
+  // After a failure the parts are put back, so that repeating any one shard tries again.
+  void join(const fs::path& parts) {
+    std::optional<Joiner> joiner;
+    try {
+      joiner.emplace(options_);
+      for (unsigned index = 0; index < shard_.count; ++index)
+        joiner->add(parts / std::to_string(index));
+      joiner->publish();
+    } catch (...) {
+      if (!joiner || joiner->put_back()) rename(parts, run_, ignored_);
+      throw;
+    }
   }
 
   void report_waiting(std::ptrdiff_t finished) {
@@ -160,7 +191,8 @@ class Part final : public StoreOutput {
 
   StoreOptions options_;
   Shard shard_;
-  std::uint64_t first_;  // 0 if it is not known.
+  std::optional<Interval> place_;  // Of its items in the result, if that is known.
+  std::uint64_t first_;
   std::function<void(const std::string&)> tell_;
   AtomicFolder own_;
   fs::file_time_type began_ = last_write_time(own_.path());  // By the file system's clock.

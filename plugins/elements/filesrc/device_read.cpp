@@ -11,21 +11,28 @@ std::unique_ptr<Read> read_on_host(const store::Batch& batch, GstAllocator* allo
 }
 
 DeviceRead::DeviceRead(const store::Batch& batch, const store::Scheme& scheme,
-                       store::Unpacker& unpacker)
+                       DeviceUnpacking& device)
     : Read{batch.size(), batch.parts()},
       batch_{batch},
-      unpacker_{unpacker},
+      device_{device},
       packed_{std::make_unique<store::PackedBatch>(batch, scheme)} {}
 
 void DeviceRead::fill(std::size_t part) try {
-  packed_->read(part, unpacker_.pinned());
+  packed_->read(part, device_.unpacker.pinned());
 } catch (const UserError&) {
+  is_readable_ = false;
+} catch (const OutOfMemory&) {
+  if (device_.insists) throw;
   is_readable_ = false;
 }
 
 BlockPtr DeviceRead::unpack() const try {
-  return is_readable_ ? unpacker_.unpack(*packed_) : nullptr;
+  return is_readable_ ? device_.unpacker.unpack(*packed_) : nullptr;
+} catch (const UserError&) {
+  if (device_.insists) throw;
+  return nullptr;
 } catch (const OutOfMemory& error) {
+  if (!device_.insists) return nullptr;
   throw DeviceError{std::string{error.what()} + " That was to unpack " +
                     batch_.array().description().title + ". Set unpack=host on cudachunkfilesrc."};
 } catch (const DeviceError& error) {
@@ -41,6 +48,7 @@ void DeviceRead::complete() {
   if (result_) return;
   log_info("Reading items from " + std::to_string(batch_.items().first) +
            " on again, as the device cannot unpack them");
+  device_.has_failed = true;
   again_ = read_on_host(batch_, nullptr);
   for (std::size_t part = 0; part < parts; ++part) again_->fill(part);
 }

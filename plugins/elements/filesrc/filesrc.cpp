@@ -293,6 +293,7 @@ class FileSource : Immovable, public Configurable<FileSourceSettings> {
       return TRUE;
     }
     if (asks_file_start(query)) return describe_start(query);
+    if (asks_files(query)) return list_files(query);
     if (asks_outline(query)) return describe_outline(query);
     if (GST_QUERY_TYPE(query) == GST_QUERY_URI) {
       const StringPtr uri{gst_filename_to_uri(expand_home(settings().location).c_str(), nullptr)};
@@ -320,6 +321,15 @@ class FileSource : Immovable, public Configurable<FileSourceSettings> {
     return TRUE;
   } catch (const UserError&) {
     return FALSE;
+  }
+
+  gboolean list_files(GstQuery* query) const {
+    const auto now = reading();
+    if (!now) return FALSE;
+    const Contents& contents = now->contents;
+    answer_files(query,
+                 contents.dataset ? contents.dataset->files : std::vector{contents.file->path()});
+    return TRUE;
   }
 
   gboolean describe_start(GstQuery* query) const {

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "plugins/elements/filesrc/device_read.hpp"
 #include "plugins/gobject/error.hpp"
 #include "plugins/memory/memory.hpp"
 #include "plugins/stream/shard.hpp"
@@ -49,13 +48,14 @@ std::unique_ptr<Read> InputDataset::plan(kernels::Interval rest, GstAllocator* a
   };
   kernels::Interval items{item_at(rest.first), item_at(std::min(rest.end, ends_[number]))};
 
-  if (scheme_) {
+  if (scheme_ && (device_->insists || !device_->has_failed)) {
     const std::size_t least = kChunksPerBatch * options_.chunk_bytes;
     const std::size_t bytes = std::clamp(kBlocksAtOnce * scheme_->block_bytes, least, 4 * least);
     items.end = end_of_buffer(
-        items, std::min(bytes, unpacker_->placement().device->memory_bytes() / kBatchesInMemory));
+        items,
+        std::min(bytes, device_->unpacker.placement().device->memory_bytes() / kBatchesInMemory));
     auto read = std::make_unique<DeviceRead>(store::Batch{array_, items, kDevicePartBytes},
-                                             *scheme_, *unpacker_);
+                                             *scheme_, *device_);
     read->least_ahead = kBatchesAtOnce;
     return read;
   }
@@ -91,7 +91,7 @@ void InputDataset::open_part(std::size_t number, GstAllocator* allocator) {
     log_info("Reading " + title + " on the host. " + objection);
     scheme_.reset();
   } else {
-    log_info("Unpacking " + title + " on " + unpacker_->placement().device->name());
+    log_info("Unpacking " + title + " on " + device_->unpacker.placement().device->name());
   }
   const store::Grid& grid = array_->grid();
   const std::uint64_t passes =
@@ -105,13 +105,14 @@ void InputDataset::open_part(std::size_t number, GstAllocator* allocator) {
   part_ = number;
 }
 
-// Empty if there is none, and then there is an unpacker.
+// Empty if there is none, and then `device_` is set.
 std::string InputDataset::objection_to_device(std::uint64_t size, GstAllocator* allocator) {
   if (options_.unpacking == Unpacking::kHost) return "That is what unpack says.";
+  if (!array_->description().has_places) return "Its library must read it.";
   if (!scheme_)
     return "A GPU unpacks only chunks in LZ4, zstd or bitshuffle, with up to " +
            std::to_string(store::Scheme::kMostAxes) + " axes.";
-  const auto placement = unpacker_ ? unpacker_->placement() : placement_of(allocator);
+  const auto placement = device_ ? device_->unpacker.placement() : placement_of(allocator);
   if (!placement) return "It needs cudaupload after this element, with no tee between them.";
   if (options_.unpacking == Unpacking::kAuto) {
     const Device& device = *placement->device;
@@ -124,7 +125,9 @@ std::string InputDataset::objection_to_device(std::uint64_t size, GstAllocator* 
       return "Its rows of chunks would take too much of the GPU's memory.";
   }
   try {
-    if (!unpacker_) unpacker_ = std::make_unique<store::Unpacker>(*placement, options_.owner);
+    if (!device_)
+      device_ = std::make_unique<DeviceUnpacking>(*placement, options_.owner,
+                                                  options_.unpacking == Unpacking::kGpu);
     return {};
   } catch (const UserError& error) {
     return error.what();

@@ -1,8 +1,7 @@
 #pragma once
 
 #include "kernels/formats/store/dataset.hpp"
-#include "kernels/unpack/unpacker.hpp"
-#include "plugins/elements/filesrc/read.hpp"
+#include "plugins/elements/filesrc/device_read.hpp"
 
 namespace cudachunk {
 
@@ -37,7 +36,7 @@ class InputDataset final : public Samples {
   std::size_t part_ = SIZE_MAX;      // The next two are of this one.
   store::ArrayPtr array_;
   std::optional<store::Scheme> scheme_;  // Empty if the host unpacks it.
-  std::unique_ptr<store::Unpacker> unpacker_;
+  std::unique_ptr<DeviceUnpacking> device_;
   bool has_warned_ = false;
 };
 

@@ -51,6 +51,12 @@ Suffix meaning_of(const std::string& suffix) {
             "The input is a SigMF recording. Set type, or let cudachunkfilesrc take it from the "
             "metadata, which needs offset unset and the suffix in lower case."};
   }
+  if (Regex{"^(?:h5|hdf5|nxs|tiff?)$"}.occurs_in(suffix)) {
+    return {.objection = "The file has the suffix ." + suffix +
+                         ", but comes as plain bytes. Read it with cudachunkfilesrc, with offset "
+                         "unset; if that is so, it lacks the signature of HDF5 or TIFF. If it "
+                         "really is raw, set type."};
+  }
   if (!Regex{R"(^(?:(?:c?[isu]|u?int)(?:4|12|24)|sc(?:4|12|16q11)|c32|cf16|fc16)(?:le|be)?$)"}
            .occurs_in(suffix))
     return {};

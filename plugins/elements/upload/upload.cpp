@@ -84,6 +84,7 @@ class Upload final : public Stage, public Configurable<UploadSettings> {
   void push_shard() {
     if (!shard_) return;
     if (!counts_alike(*shard_, intake_.format)) shard_->whole.reset();
+    shard_->downloaded.reset();
     push_event(shard_->to_event());
     shard_.reset();
   }
