@@ -201,6 +201,15 @@ def test_shards_of_batches_count_their_frames():
     assert_same(load("out.zarr"), np.load("one.npy"))
 
 
+def test_shards_of_a_zip_are_one_run_even_if_some_are_empty():
+    np.save("in", x := noise((3, 5)))
+    for k in range(5):
+        source = f"{COPY} shard={k}/5 ! cudaupload"
+        line = f"{source} ! cudachunkzip name=z expr=a+b ! cudadownload "
+        assert launch(f"{line} ! cudachunkfilesink location=out.zarr {source} ! z.") is None
+    assert_same(load("out.zarr"), 2 * x)
+
+
 def test_a_shard_that_ends_early_is_not_joined():
     np.save("in", counts((20, 1 << 19)))
     line = f"{COPY} shard=0/2 num-buffers=1 ! cudaupload ! cudadownload"

@@ -4,7 +4,9 @@ plugin_sources += files(
   'atomic_folder.cpp',
   'filesink.cpp',
   'location.cpp',
+  'output.cpp',
   'run_identity.cpp',
+  'sink_settings.cpp',
   'store_output.cpp',
   'zarr_part.cpp',
 )
