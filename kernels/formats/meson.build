@@ -37,7 +37,14 @@ store_packages = {
 store_deps = []
 store_found = {}
 foreach option, package : store_packages
-  found = dependency(package[0], version: '>= ' + package[1], required: get_option(option), include_type: 'system')
+  found = dependency(package[0],
+    version: '>= ' + package[1],
+    required: get_option(option),
+    method: 'pkg-config',
+    include_type: 'system',
+    # Meson would look for HDF5 with a C compiler, which this project does not have.
+    kwargs: option == 'hdf5' ? {'language': 'cpp'} : {},
+  )
   store_deps += found
   store_found += {option: found.found()}
 endforeach
