@@ -87,7 +87,8 @@ void bench_plain(Yardstick& yardstick, const Scratch& files) {
 // The script first reads what we wrote, and then writes the same with the same chunks and codecs.
 void bench_writing(const Scratch& files) {
   Player line{"cudachunkfilesrc location=" + files.path("contiguous.h5") +
-                  " ! cudachunkfilesink location=" + files.path("ours.zarr"),
+                  " ! cudachunkupload ! cudachunkdownload ! cudachunkfilesink location=" +
+                  files.path("ours.zarr"),
               Player::HasSink{}};
   const double rate = medians({[&] {
                         std::filesystem::remove_all(files.path("ours.zarr"));

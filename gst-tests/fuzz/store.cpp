@@ -7,9 +7,12 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "config.hpp"
+#include "kernels/formats/codecs/compressors.hpp"
 #include "kernels/formats/store/chunked_array.hpp"
 #include "kernels/formats/tiff/description.hpp"
 #include "kernels/formats/zarr/metadata.hpp"
+#include "kernels/unpack/lz4_check.hpp"
 
 namespace cudachunk::store {
 namespace {
@@ -22,6 +25,15 @@ void try_chunk(ConstBytes data) {
   const Codec codec{static_cast<Codec::Kind>(choice(0) % 10), choice(1) % 16 + 1,
                     choice(1) / 16 * 4, static_cast<Method>(choice(0) / 10 % 3)};
   std::vector<std::byte> chunk(choice(2) * 8 + 1 - choice(2) % 2);
+  // What a GPU may be given, liblz4 takes too.
+  if (const ConstBytes block = data.subspan(3); is_lz4_block(
+          reinterpret_cast<const std::uint8_t*>(block.data()), block.size(), chunk.size())) {
+    try {
+      check_unpacked(decompress_block(Method::kLz4, block, chunk), chunk.size());
+    } catch (const InputError&) {
+      if (CUDACHUNK_HAVE_LZ4) std::abort();
+    }
+  }
   unpack({&codec, 1}, data.subspan(3), chunk);
 }
 

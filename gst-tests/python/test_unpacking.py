@@ -1,7 +1,9 @@
 """Chunks that are unpacked on the device must be the host's, byte for byte."""
 
 import os
+from pathlib import Path
 
+import gstcudachunk
 import numpy as np
 import pytest
 from gi.repository import Gst
@@ -184,6 +186,35 @@ def test_damage_follows_the_good_items(filters, offset, data, text):
         place = file["x"].id.get_chunk_info_by_coord((14, 500)).byte_offset
     overwrite("in.h5", place + offset, data)
     assert_fails_after("in.h5 unpack=gpu", x[:14], rf"chunk at \(14, 500\) .*{text}")
+
+
+def test_damaged_lz4_ends_alike_either_way(backend):
+    """Unchecked, nvCOMP takes some of these for whole, and writes past the end of others."""
+
+    def outcome(unpack):
+        try:
+            return read(f"in.zarr unpack={unpack}").tobytes()
+        except gstcudachunk.PipelineError as error:
+            return str(error).split(": ", 1)[1]
+
+    rng = np.random.default_rng(1)
+    x = (rng.random((1, 8192)) < 0.1).astype("u1")
+    zarr.create_array("in.zarr", data=x, zarr_format=2, compressors=numcodecs.LZ4())
+    whole = Path("in.zarr/0.0").read_bytes()
+    kinds = set()
+    for _ in range(300 if backend == "cuda" else 40):
+        Path("in.zarr/0.0").write_bytes(
+            whole[: rng.choice([len(whole)] * 3 + [rng.integers(9, len(whole))])]
+        )
+        for _ in range(rng.choice([1, 1, 9])):
+            flip(
+                "in.zarr/0.0",
+                rng.integers(4, min(os.path.getsize("in.zarr/0.0"), rng.choice([99, 9999]))),
+            )
+        expected = outcome("host")
+        assert outcome("gpu") == expected
+        kinds.add(type(expected))
+    assert kinds == {bytes, str}
 
 
 def test_the_checksum_of_zstd_is_verified():

@@ -7,6 +7,7 @@
 #include "kernels/operations/common/byte_order.hpp"
 #include "kernels/operations/common/for_each.hpp"
 #include "kernels/runtime/lane.hpp"
+#include "kernels/unpack/lz4_check.hpp"
 #include "kernels/unpack/nvcomp.hpp"
 #include "kernels/unpack/tables.hpp"
 
@@ -96,12 +97,13 @@ class Unpacker::Worker {
     const Tables tables{packed, result.data(), spaces_, lane_->stream()};
     std::vector<std::byte> fill(array.grid().sample_bytes());
     array.fill(fill);
+    const std::vector one_literal{std::byte{0x10}, std::byte{}};
     const Mirror mirror{
         pinned,    table_space_, lane_->stream(), tables.from,     tables.packed_sizes,
         tables.to, tables.sizes, tables.copies,   tables.shuffled, tables.unplaced,
-        fill};
+        fill,      one_literal};
 
-    // The sizes that were found, and after them the statuses.
+    // The sizes that were found, then their statuses, and one more from the check of LZ4.
     const std::size_t count = tables.sizes.size();
     const std::size_t verdict_bytes = (count + 1) * (sizeof(std::size_t) + sizeof(int));
     auto* verdict = verdict_space_.reserve<std::byte>(lane_->stream(), verdict_bytes);
@@ -122,6 +124,11 @@ class Unpacker::Worker {
       mirror.upload(stream);
       for (const auto& [from, to, size] : tables.transfers) stream.copy(to, from, size);
       stream.zero(verdict, verdict_bytes);
+      if (blocks.method == Method::kLz4) {
+        for_each(stream, count * Lz4Checking::kThreads,
+                 Lz4Checking{mirror.on_device(tables.from), mirror.on_device(tables.packed_sizes),
+                             blocks.sizes, mirror.on_device(one_literal), blocks.statuses + count});
+      }
       decompress(stream, *lane_->device(), blocks, library_space_);
       for_each(stream, tables.copies.size() * Copying::kThreads,
                Copying{mirror.on_device(tables.copies)});
@@ -136,7 +143,7 @@ class Unpacker::Worker {
     static_cast<void>(lane_->wait_until(0, Interrupt{}));
 
     const auto* found = reinterpret_cast<const std::size_t*>(verdict_copy->data());
-    const std::span statuses{reinterpret_cast<const int*>(found + count), count};
+    const std::span statuses{reinterpret_cast<const int*>(found + count), count + 1};
     return std::ranges::equal(tables.sizes, std::span{found, count}) &&
            std::ranges::all_of(statuses, std::logical_not{});
   }

@@ -20,12 +20,11 @@ constexpr std::size_t kMostAheadBytes = 1024 * kMiB;
 // One warp of a GPU unpacks a block, far more slowly than a processor. So only many at once are
 // faster.
 constexpr std::size_t kMostDeviceBlockBytes = kMiB;
-constexpr std::size_t kBlocksAtOnce = 256;
-constexpr std::size_t kBatchesAtOnce = 4;
+constexpr std::size_t kBlocksAtOnce = 1024;
 constexpr std::size_t kDevicePartBytes = 4 * kMiB;
-// With its spaces and the pool of results, unpacking takes about twenty batches of the GPU's
+// With its spaces and the pool of results, unpacking takes about thirty batches of the GPU's
 // memory.
-constexpr std::size_t kBatchesInMemory = 64;
+constexpr std::size_t kBatchesInMemory = 128;
 
 std::uint64_t row_bytes_of(const store::Grid& grid) {
   return std::min(grid.chunk().front(), grid.shape().front()) * grid.item_bytes();
@@ -56,7 +55,8 @@ std::unique_ptr<Read> InputDataset::plan(kernels::Interval rest, GstAllocator* a
         std::min(bytes, device_->unpacker.placement().device->memory_bytes() / kBatchesInMemory));
     auto read = std::make_unique<DeviceRead>(store::Batch{array_, items, kDevicePartBytes},
                                              *scheme_, *device_);
-    read->least_ahead = kBatchesAtOnce;
+    // Small batches are unpacked so soon that the time to read one would show.
+    read->least_ahead = read->size <= least ? 8 : 4;
     return read;
   }
   items.end = end_of_buffer(items, options_.buffer_bytes);
