@@ -123,8 +123,10 @@ class FileSink : Immovable, public Configurable<FileSinkSettings> {
     const GstEventType type = GST_EVENT_TYPE(event);
     if (type == GST_EVENT_FLUSH_STOP) output_.reset();  // As with filesink, the file starts again.
     if (type == GST_EVENT_FLUSH_STOP || type == GST_EVENT_STREAM_START) origin_.reset();
-    if (type == GST_EVENT_SEGMENT) identify_run();
-    if (type == GST_EVENT_SEGMENT) follow(event);
+    if (type == GST_EVENT_SEGMENT) {
+      identify_run();
+      follow(event);
+    }
     const gboolean handled = Type::parent_class()->event(base_, event);
     if (type == GST_EVENT_FLUSH_STOP) forget_stale_eos(GST_ELEMENT(base_));
     return handled;
@@ -153,8 +155,10 @@ class FileSink : Immovable, public Configurable<FileSinkSettings> {
   }
 
   Output& output(bool batches) {
-    if (!output_) identify_run();
-    if (!output_) output_ = std::make_unique<Output>(target_, caps_.get(), batches);
+    if (!output_) {
+      identify_run();
+      output_ = std::make_unique<Output>(target_, caps_.get(), batches);
+    }
     if (std::exchange(caps_are_new_, false)) output_->set_caps(caps_.get(), batches);
     return *output_;
   }

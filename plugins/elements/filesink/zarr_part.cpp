@@ -24,15 +24,18 @@ namespace fs = std::filesystem;
 // In a part's folder: the number of its first item, before which its array is empty.
 constexpr const char* kFirstFile = "first";
 
+// The folder and the options must outlive it.
+store::ChunkWriter writer_into(const AtomicFolder& folder, const StoreOptions& options) {
+  return store::ChunkWriter{options.chunking, [&](const store::Chunking& chunking) {
+                              return store::make_zarr_sink(folder.path(), options.name, chunking,
+                                                           options.compression);
+                            }};
+}
+
 class Joiner {
  public:
   explicit Joiner(const StoreOptions& options)
-      : options_{options},
-        result_{options.name},
-        writer_{options.chunking, [this](const store::Chunking& chunking) {
-                  return store::make_zarr_sink(result_.path(), options_.name, chunking,
-                                               options_.compression);
-                }} {}
+      : options_{options}, result_{options.name}, writer_{writer_into(result_, options_)} {}
 
   void add(const fs::path& folder) {
     const store::ArrayPtr part = store::open_zarr(folder, "").parts.front().open();
@@ -108,10 +111,7 @@ class Part final : public StoreOutput {
         run_{own_.target().parent_path() / ('.' + own_.target().filename().string() + ".shards") /
              (run + '-' + std::to_string(shard.count) + '-' +
               std::to_string(static_cast<int>(options_.compression)))},
-        writer_{options_.chunking, [this](const store::Chunking& chunking) {
-                  return store::make_zarr_sink(own_.path(), options_.name, chunking,
-                                               options_.compression);
-                }} {
+        writer_{writer_into(own_, options_)} {
     writer_.skip_to(first_);
   }
 

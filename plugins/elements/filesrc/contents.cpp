@@ -120,7 +120,10 @@ Contents Contents::sigmf(const std::string& path) {
 }
 
 Contents Contents::of_store(const std::string& location, const std::string& dataset) {
-  store::Dataset found = store::open_dataset(location, dataset);
+  return of_dataset(location, store::open_dataset(location, dataset));
+}
+
+Contents Contents::of_dataset(const std::string& location, store::Dataset found) {
   const TensorFormat format = about(location, [&] { return format_of(found.type, found.shape); });
   for (const std::string& warning : found.warnings) warn_user(warning);
   return {.format = format, .stored = {found.type}, .dataset = std::move(found)};

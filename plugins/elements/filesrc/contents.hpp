@@ -26,6 +26,8 @@ struct Contents {
   [[nodiscard]] static Contents sigmf(const std::string& path);
   /// An array of HDF5, Zarr or TIFF, or those of many files. `dataset` may be empty.
   [[nodiscard]] static Contents of_store(const std::string& location, const std::string& dataset);
+  /// The same, of a store that is already open.
+  [[nodiscard]] static Contents of_dataset(const std::string& location, store::Dataset found);
 
   /// The bytes of all the samples.
   [[nodiscard]] std::uint64_t size() const;

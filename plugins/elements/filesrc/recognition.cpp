@@ -54,8 +54,8 @@ Contents store_or_bytes(const std::string& path, GstPad* pad) {
   if (!cutting || parse_sample_type(cutting->type) != SampleType::kUint8)
     return Contents::of_store(path, "");
   try {
-    if (store::open_dataset(path, "").type == SampleType::kUint8)
-      return Contents::of_store(path, "");
+    store::Dataset found = store::open_dataset(path, "");
+    if (found.type == SampleType::kUint8) return Contents::of_dataset(path, std::move(found));
   } catch (const InputError& error) {
     log_info(error.what());
   }
