@@ -1,6 +1,6 @@
 // nvCOMP writes past the end of some damaged LZ4 blocks, and takes others for whole. So it gets
-// only blocks whose sequences have been walked first. On the host, that walk would cost most of
-// what the GPU saves.
+// only blocks whose sequences have been walked first. The walk runs on the GPU, so that the host
+// need not parse every block.
 #pragma once
 
 #include <cstddef>
