@@ -8,6 +8,7 @@ project('gst-cudachunk', 'cpp',
 # Each is cudachunkNAME, from plugins/elements/NAME and, if it has an operation of its own,
 # kernels/operations/NAME.
 elements = [
+  'batch',
   'convolve',
   'download',
   'fft',
@@ -15,6 +16,7 @@ elements = [
   'filesrc',
   'fir',
   'iir',
+  'infer',
   'kernel',
   'map',
   'matmul',
@@ -25,6 +27,7 @@ elements = [
   'select',
   'tensor',
   'upload',
+  'videosrc',
   'view',
   'zip',
 ]

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "kernels/packing.hpp"
+#include "kernels/picture.hpp"
 #include "kernels/sample_type.hpp"
 
 namespace cudachunk {
@@ -91,6 +92,7 @@ struct Layout {  // NOLINT(misc-no-recursion): copying a frame copies its planes
   bool per_item = false;
   /// Of audio: a chunk holds all of one channel before the next.
   bool planar = false;
+  Picture picture;  ///< Of video.
   /// Of video. Each has the shape (rows, groups in a row, samples in a group).
   std::vector<Layout> planes;
   /// Of a plane: the component at each place in a group. R, G, B and Y, U, V are 0, 1, 2.

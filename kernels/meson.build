@@ -152,6 +152,7 @@ if nvcc.found()
     'runtime/cuda/context.cpp',
     'runtime/cuda/device.cpp',
     'runtime/cuda/error.cpp',
+    'runtime/cuda/graph.cpp',
     'runtime/cuda/module.cpp',
   )
   kernel_deps += cudart

@@ -16,6 +16,7 @@ test_targets += executable('cudachunk-bench',
   'stores.cpp',
   'streaming.cpp',
   'throughput.cpp',
+  'video.cpp',
   'waiting.cpp',
   'yardstick.cpp',
   compile_cuda.process('yardstick_cuda.cu'),
@@ -32,8 +33,11 @@ foreach name : [
   'cupy_stores.py',
   'torch_calibration.py',
   'torch_mel.py',
+  'torch_resize.py',
+  'torch_resnet.py',
   'torch_streams.py',
   'torch_video.py',
+  'torch_videos.py',
 ]
   test_targets += fs.copyfile(name)
 endforeach

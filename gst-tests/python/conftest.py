@@ -7,11 +7,12 @@ import gi
 import numpy as np
 import pytest
 
-gi.require_version("Gst", "1.0")
+gi.require_versions({"Gst": "1.0", "GstBase": "1.0"})
 from gi.repository import GLib, Gst  # noqa: E402
 from pipelines import arrays  # noqa: E402
 
 Gst.init([])
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 
 def has_gpu():

@@ -26,6 +26,9 @@ struct Plan {
 
   /// One item. Audio and video become a tensor if their media has no format for it.
   Layout output;
+  /// More of each item, as a model's other outputs. A buffer has a further memory for each, which
+  /// the element must take off in push_to_pads().
+  std::vector<Layout> further_outputs;
   Cadence cadence;
   /// Unless empty, the stage gives the operation each input in this layout, which is its packed()
   /// or its array_item(), and takes the output packed. All are aligned to their samples.
@@ -47,7 +50,8 @@ struct Plan {
   /// The cadence counts candidates, and the operation finds any number of outputs among them. So
   /// the stage waits for each chunk, and then asks for those.
   bool selects = false;
-  /// Unless 0, the stage gathers this many outputs in each buffer. The cadence keeps the count.
+  /// Unless 0, the stage gathers this many outputs in each buffer. The cadence keeps the count,
+  /// or has groups of just so many.
   std::size_t batch = 0;
   /// If set, items too few for a group are dropped at the end of a run, with a warning that names
   /// the group so, as "transform of size=64". Otherwise finish() makes their outputs.
@@ -100,6 +104,8 @@ struct Chunk {
   std::span<const std::vector<Stretch>> others;
   /// Instead, if the plan has `packed_inputs`: as many items as `in` has, and as many held.
   std::span<const Window> other_windows;
+  /// For each of the plan's further outputs, as many as `out` has.
+  std::span<const Items> further;
 };
 
 /// Numbers that the user may change while playing. Each call gives the present ones.
@@ -124,6 +130,10 @@ class Operation : Immovable {
   /// ended, this is how many outputs it found, and the next enqueues their writing.
   [[nodiscard]] virtual std::size_t selected() const { return 0; }
   virtual void write_selected(Stream& /*stream*/, const Items& /*out*/) {}
+  /// Where it places a video frame in its output, if it does so.
+  [[nodiscard]] virtual std::optional<Fitting> fitting(const Layout& /*frame*/) const {
+    return std::nullopt;
+  }
   /// Called at the end of the stream, when all work has ended: the place to warn of what it showed.
   virtual void review() {}
 };

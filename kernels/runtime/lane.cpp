@@ -18,6 +18,7 @@ std::vector<Fence> conflicts_of(const Work& work) {
   };
   for (const Block* block : work.reads) add(*block, Access::kRead);
   if (work.writes != nullptr) add(*work.writes, Access::kWrite);
+  for (const Block* block : work.also_writes) add(*block, Access::kWrite);
   return fences;
 }
 
@@ -46,6 +47,7 @@ Fence Lane::submit(Work work, const std::function<void(Stream&)>& enqueue) {
     stopwatch_.stop(interval, stream_, end);
     for (const Block* block : work.reads) block->log()->add(Access::kRead, end);
     if (work.writes != nullptr) work.writes->log()->add(Access::kWrite, end);
+    for (const Block* block : work.also_writes) block->log()->add(Access::kWrite, end);
 
     const std::scoped_lock lock{mutex_};
     submissions_.push_back({interval.stop.recorded() ? interval.stop : end, std::move(interval),

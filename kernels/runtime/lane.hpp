@@ -19,6 +19,7 @@ namespace cudachunk {
 struct Work {
   std::vector<const Block*> reads;
   const Block* writes = nullptr;  ///< A device block, which may also be read.
+  std::vector<const Block*> also_writes;
   std::size_t bytes = 0;  ///< 0 for work that only serves another chunk's, and is not counted.
   /// Kept until the work has ended: no log orders the next user of host memory.
   std::shared_ptr<const void> keep;

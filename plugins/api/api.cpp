@@ -11,6 +11,7 @@
 #include "plugins/api/outside.hpp"
 #include "plugins/gobject/error.hpp"
 #include "plugins/memory/foreign.hpp"
+#include "plugins/stream/frame_records.hpp"
 #include "plugins/stream/frame_times.hpp"
 
 using namespace cudachunk;
@@ -130,4 +131,10 @@ const GstClockTime* gst_cuda_chunk_get_frame_times(GstBuffer* buffer, guint* n_f
   const auto times = frame_times(buffer);
   *n_frames = static_cast<guint>(times.size());
   return times.data();
+}
+
+const GstCudaChunkFrame* gst_cuda_chunk_get_frame(GstBuffer* buffer, guint index) {
+  g_return_val_if_fail(GST_IS_BUFFER(buffer), nullptr);
+  const auto records = frame_records(buffer);
+  return index < records.size() ? &records[index] : nullptr;
 }

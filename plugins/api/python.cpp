@@ -12,6 +12,7 @@
 #include "kernels/runtime/cuda/symbol.hpp"
 #include "plugins/api/dlpack.hpp"
 #include "plugins/gobject/error.hpp"
+#include "plugins/settings/onnx_library.hpp"
 
 using namespace cudachunk;
 
@@ -103,6 +104,8 @@ gchar* cudachunk_python_adopt(void* capsule, GstBuffer* into, GError** error) {
     return adopt(capsule, managed, "used_dltensor_versioned", into);
   });
 }
+
+void cudachunk_python_onnxruntime(const char* folder) { set_onnx_runtime_package(folder); }
 
 // Without the GIL. Tensors that are still adopted are left to the operating system.
 void cudachunk_python_exit() {

@@ -39,6 +39,20 @@ std::optional<SampleType> video_sample_type(const GstVideoInfo& video) {
   return std::nullopt;
 }
 
+// Where the matrix is not known, GStreamer puts its defaults in the place of these two as well.
+void keep_partial_tags(const GstStructure& fields, GstVideoInfo& video) {
+  const char* text = gst_structure_get_string(&fields, "colorimetry");
+  if (GstVideoColorimetry given{}; text != nullptr &&
+                                   gst_video_colorimetry_from_string(&given, text) &&
+                                   given.range != GST_VIDEO_COLOR_RANGE_UNKNOWN)
+    video.colorimetry.range = given.range;
+  text = gst_structure_get_string(&fields, "chroma-site");
+  if (const auto site =
+          text != nullptr ? gst_video_chroma_site_from_string(text) : GST_VIDEO_CHROMA_SITE_UNKNOWN;
+      site != GST_VIDEO_CHROMA_SITE_UNKNOWN)
+    video.chroma_site = site;
+}
+
 }  // namespace
 
 Format parse_format(const GstCaps* caps) {
@@ -55,7 +69,10 @@ Format parse_format(const GstCaps* caps) {
                       to_string(caps)};
   }
   if (gst_structure_has_name(structure, kVideoMedia)) {
-    if (GstVideoInfo video; gst_video_info_from_caps(&video, caps)) return video;
+    if (GstVideoInfo video; gst_video_info_from_caps(&video, caps)) {
+      keep_partial_tags(*structure, video);
+      return video;
+    }
     throw FormatError{
         "Video caps need format, width and height, for a frame under 4 GiB. They are: " +
         to_string(caps)};

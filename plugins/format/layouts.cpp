@@ -5,6 +5,7 @@
 
 #include "plugins/format/caps.hpp"
 #include "plugins/format/packings.hpp"
+#include "plugins/format/pictures.hpp"
 #include "plugins/format/planes.hpp"
 
 namespace cudachunk {
@@ -90,7 +91,8 @@ Layout layout_from(const GstVideoInfo& video) {
   Layout frame{.encoding = encoding_of(SampleType::kUint8),
                .media = Media::kVideo,
                .rate = static_cast<double>(video.fps_n) / std::max(video.fps_d, 1),
-               .pixel_format = format.name};
+               .pixel_format = format.name,
+               .picture = picture_of(video)};
   for (guint index = 0; has_plain_planes(format) && index < format.n_planes; ++index) {
     Layout& plane = frame.planes.emplace_back(plane_of(video, index));
     if (has_packing(format)) add_packing(plane, video, index);

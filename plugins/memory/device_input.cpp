@@ -1,5 +1,8 @@
 #include "plugins/memory/device_input.hpp"
 
+#include <utility>
+
+#include "plugins/format/pictures.hpp"
 #include "plugins/gobject/error.hpp"
 #include "plugins/memory/device_choice.hpp"
 
@@ -31,13 +34,46 @@ std::shared_ptr<Device> open_gpu(GstElement* element, int index) {
 
 void DeviceInput::set_caps(GstCaps* caps) {
   format_ = parse_format(caps);
-  layout_ = std::make_shared<Layout>(layout_of(format_));
+  auto layout = std::make_shared<Layout>(layout_of(format_));
+  layout->picture.orientation = orientation_;
+  layout_ = std::move(layout);
   caps_.reset(gst_caps_ref(caps));
   takes_frames_ = is_in(caps, kCudaFeature);
 }
 
+bool DeviceInput::note_orientation(GstEvent* event) {
+  const Orientation orientation = orientation_after(event).value_or(orientation_);
+  if (std::exchange(orientation_, orientation) == orientation) return false;
+  if (caps_) set_caps(caps_.get());
+  return true;
+}
+
 Operand DeviceInput::take(BufferPtr& buffer) {
-  if (takes_frames_) return take_frame(buffer.get());
+  Operand chunk = takes_frames_ ? take_frame(buffer.get()) : take_chunk(buffer);
+  const GstVideoCropMeta* crop =
+      layout_->media == Media::kVideo ? gst_buffer_get_video_crop_meta(buffer.get()) : nullptr;
+  if (crop == nullptr && chunk.layout->picture.orientation == orientation_) return chunk;
+  auto layout = std::make_shared<Layout>(*chunk.layout);
+  layout->picture.orientation = orientation_;
+  if (crop != nullptr) {
+    layout->picture.visible = {static_cast<int>(crop->x), static_cast<int>(crop->y),
+                               static_cast<int>(crop->width), static_cast<int>(crop->height)};
+  }
+  chunk.layout = std::move(layout);
+  return chunk;
+}
+
+Operand DeviceInput::reachable(Lane& lane, Operand chunk, BlockPool& pool) const {
+  if (!chunk.frame || chunk.frame->shared) return chunk;
+  auto layout = std::make_shared<Layout>(*layout_);
+  layout->picture = chunk.layout->picture;
+  Operand copy{{pool.acquire(chunk.size, chunk.block->placement()), 0, chunk.size},
+               std::move(layout)};
+  foreign::copy_to_block(lane, *chunk.frame, std::get<GstVideoInfo>(format_), *copy.block, 0);
+  return copy;
+}
+
+Operand DeviceInput::take_chunk(BufferPtr& buffer) {
   if (gst_buffer_n_memory(buffer.get()) > 1) buffer = join_memories(buffer.get());
   const BlockView view = device_view(buffer.get(), 0);
   const std::size_t unit = layout_->bytes;

@@ -29,13 +29,6 @@ GstFlowReturn ComputeStage::pass(BufferPtr buffer) {
   return plan_.batch != 0 ? GST_FLOW_OK : push(std::move(buffer));
 }
 
-Operand ComputeStage::reachable(Lane& lane, const Operand& chunk, const DeviceInput& from) {
-  if (!chunk.frame || chunk.frame->shared) return chunk;
-  Operand copy{{acquire(chunk.size), 0, chunk.size}, from.layout()};
-  foreign::copy_to_block(lane, *chunk.frame, std::get<GstVideoInfo>(from.format()), *copy.block, 0);
-  return copy;
-}
-
 GstFlowReturn ComputeStage::process(Lane& lane, BufferPtr buffer, const Operand& chunk) {
   prepare(lane);
   if (const GstClockTime time = clock_.stream_time(buffer.get());
@@ -44,7 +37,7 @@ GstFlowReturn ComputeStage::process(Lane& lane, BufferPtr buffer, const Operand&
     gst_object_sync_values(GST_OBJECT(element()), time);
   }
   const Others more = others(lane);
-  const Operand in = reachable(lane, chunk, input());
+  const Operand in = input().reachable(lane, chunk, pool());
   std::size_t count = more.items.value_or(in.size / in.layout->bytes);
   if (plan_.unbatches(*in.layout)) count *= in.layout->shape.front();
   const Part all{in, more, {0, count}, clock_.advance(buffer.get(), count)};
@@ -58,18 +51,29 @@ void ComputeStage::submit(Lane& lane, const Part& part, const Operand& out,
                           std::size_t candidates) {
   const Operand& in = part.in;
   const bool in_place = in.block == out.block;
+  std::vector<Items> further;
+  Work work{.writes = out.block.get(), .bytes = part.items.size() * item_layout().bytes};
+  for (std::size_t n = 0; out.block && n < plan_.further_outputs.size(); ++n) {
+    const Layout& layout = plan_.further_outputs[n];
+    const Block& block = *run_.unsent.further[n];
+    further.push_back(
+        {reinterpret_cast<std::uint8_t*>(block.data()) + run_.unsent.count * layout.bytes,
+         layout.encoding, out.items().count, layout.samples(), layout.bytes,
+         layout.encoding.sample_bytes(), &layout});
+    work.also_writes.push_back(&block);
+  }
   const Chunk chunk{
       .out = out.block ? out.items() : Items{.count = candidates},
       .start = static_cast<std::int64_t>(plan_.cadence.start_of(run_.given) - run_.taken),
       .earlier = run_.taken,
       .given = run_.given,
       .first = part.first,
-      .others = part.more.stretches};
+      .others = part.more.stretches,
+      .further = further};
   GST_CAT_LOG_OBJECT(log_category(), element(),
                      "Making %zu items of %zu from item %" G_GUINT64_FORMAT "%s", chunk.out.count,
                      part.items.size(), chunk.first, in_place ? ", in place" : "");
 
-  Work work{.writes = out.block.get(), .bytes = part.items.size() * item_layout().bytes};
   if (in.block && !in_place) work.reads = {in.block.get()};
   for (const Operand& other : part.more.operands) work.reads.push_back(other.block.get());
   // Our blocks are downloaded whole, so their padding must not be left over from other data.
@@ -177,7 +181,10 @@ GstFlowReturn ComputeStage::regroup(Lane& lane, BufferPtr buffer, const Part& al
     run_.wanted = places_.given_from(taken.first);
     run_.given = run_.wanted.first;
   }
-  if (!own.empty()) clock_.remember(buffer.get(), run_.taken, count, own, cadence.spacing());
+  if (!own.empty()) {
+    clock_.remember(buffer.get(), run_.taken, count, own, plan_.batch != 0 ? 1 : cadence.spacing());
+    if (plan_.batch != 0) remember_records(buffer.get(), all, own);
+  }
   run_.discont = run_.discont || GST_BUFFER_IS_DISCONT(buffer.get());
 
   GstFlowReturn flow = GST_FLOW_OK;
@@ -196,6 +203,16 @@ GstFlowReturn ComputeStage::regroup(Lane& lane, BufferPtr buffer, const Part& al
   const bool has_ended =
       flow == GST_FLOW_OK && places_.is_past_slice(all.first + count) && !follows_fork(sink_pad());
   return has_ended ? GST_FLOW_EOS : flow;
+}
+
+void ComputeStage::remember_records(GstBuffer* buffer, const Part& all, Interval own) {
+  if (const auto fitting = operation_->fitting(*all.in.layout)) {
+    const FrameRecord record = record_of(buffer, 0, all.first, *fitting);
+    run_.records.add(run_.taken, 1, {&record, 1});
+  } else if (const auto records = frame_records(buffer); records.size() % all.items.size() == 0) {
+    const std::size_t each = records.size() / all.items.size();
+    run_.records.add(run_.taken, own.size(), records.subspan(own.first * each, own.size() * each));
+  }
 }
 
 // A buffer ends where a frame or a batch is full, and where a GAP event is due.
@@ -249,8 +266,12 @@ Operand ComputeStage::reserve(std::size_t outputs) try {
   if (outputs == 0) return {};
   const std::size_t bytes = output_.layout->bytes;
   Unsent& unsent = run_.unsent;
-  if (unsent.count == 0)
-    unsent = {acquire(std::max(outputs, plan_.batch) * bytes), BufferPtr{gst_buffer_new()}};
+  if (unsent.count == 0) {
+    const std::size_t room = std::max(outputs, plan_.batch);
+    unsent = {acquire(room * bytes), BufferPtr{gst_buffer_new()}};
+    for (const Layout& layout : plan_.further_outputs)
+      unsent.further.push_back(acquire(room * layout.bytes));
+  }
   return {{unsent.block, unsent.count * bytes, outputs * bytes}, output_.layout};
 } catch (const OutOfMemory&) {
   if (plan_.batch <= 1) throw;
@@ -295,13 +316,18 @@ void ComputeStage::finish_groups(std::uint64_t end) {
 }
 
 GstFlowReturn ComputeStage::push_unsent() {
-  auto [block, buffer, count] = std::exchange(run_.unsent, {});
+  auto [block, buffer, count, further] = std::exchange(run_.unsent, {});
   const Cadence& cadence = plan_.cadence;
   const std::uint64_t first = run_.given - count;
   if (block) {
     gst_buffer_append_memory(
         buffer.get(),
         wrap_block(Space::kDevice, std::move(block), count * output_.layout->bytes).release());
+  }
+  for (std::size_t n = 0; n < further.size(); ++n) {
+    const std::size_t bytes = count * plan_.further_outputs[n].bytes;
+    gst_buffer_append_memory(buffer.get(),
+                             wrap_block(Space::kDevice, std::move(further[n]), bytes).release());
   }
   add_layout_meta(buffer.get(), output_.format);
   // An output stands for its whole group, unless the run has ended in that.
@@ -316,6 +342,8 @@ GstFlowReturn ComputeStage::push_unsent() {
     std::vector<GstClockTime> times(count);
     for (std::size_t n = 0; n < count; ++n) times[n] = clock_.time_of(first + n);
     add_frame_times(buffer.get(), std::move(times));
+    if (auto records = run_.records.take(first, count); !records.empty())
+      add_frame_records(buffer.get(), std::move(records));
     announce_batch(count);
   }
   if (std::exchange(run_.discont, false))

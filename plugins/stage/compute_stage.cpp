@@ -28,7 +28,8 @@ void check(const Plan& plan) {
     throw std::logic_error{"The plan's groups need no input, or give no output"};
   if (plan.keeps_buffers && (!cadence.is_one_to_one() || holds_items(plan)))
     throw std::logic_error{"The plan keeps buffers, but is not one to one"};
-  if (plan.batch != 0 && !cadence.keeps_count())
+  if (plan.batch != 0 && !cadence.keeps_count() &&
+      (cadence.in != plan.batch || cadence.out != plan.batch))
     throw std::logic_error{"The plan gathers batches, but changes the number of items"};
 }
 
@@ -83,6 +84,11 @@ CapsPtr ComputeStage::set_caps(GstCaps* caps) {
   if (planned_ && plan_.unbatches(*input().layout()) &&
       have_same_frames(input().format(), parse_format(caps))) {
     input().set_caps(caps);  // A short batch is no end of the run.
+    // Nor is it made to wait for more, unless its outputs must.
+    if (plan_.batch != 0 && plan_.cadence.is_one_to_one()) {
+      drain();
+      output_ = Output::of(caps, plan_);
+    }
   } else if (!planned_ || !input().has_caps(caps)) {
     plan_for(caps);
   }
@@ -134,8 +140,8 @@ void ComputeStage::plan_for(GstCaps* caps) {
   find_places();
   // A wait with no end, or none that fits a GstClockTime, is no latency that a sink could allow
   // for.
-  const GstClockTime wait =
-      clock_.duration_of(plan_.cadence.span() - 1 + kernels::excess(plan_.batch, 1));
+  const GstClockTime wait = clock_.duration_of(plan_.cadence.span() - 1 +
+                                               kernels::excess(plan_.batch, plan_.cadence.out));
   set_latency(plan_.cadence.in != Cadence::kWholeRun && wait <= G_MAXINT64 ? wait : 0);
 }
 

@@ -9,6 +9,7 @@
 #include "kernels/operations/operation.hpp"
 #include "plugins/stage/device_stage.hpp"
 #include "plugins/stage/places.hpp"
+#include "plugins/stream/frame_records.hpp"
 #include "plugins/stream/stream_clock.hpp"
 #include "plugins/stream/waiting_gaps.hpp"
 
@@ -58,8 +59,6 @@ class ComputeStage : public DeviceStage {
   [[nodiscard]] std::optional<Outline> outline_after(const Outline& input);
   /// Makes the next caps event plan again, though its caps may be the same.
   void invalidate_plan() noexcept { planned_ = false; }
-  /// The chunk where kernels can read it: a frame in another CUDA context is copied to a block.
-  [[nodiscard]] Operand reachable(Lane& lane, const Operand& chunk, const DeviceInput& from);
 
  private:
   struct Output {
@@ -79,6 +78,7 @@ class ComputeStage : public DeviceStage {
     BlockPtr block;  // Null if the buffer already has their memory.
     BufferPtr metadata;
     std::size_t count = 0;
+    std::vector<BlockPtr> further;  // For the plan's further outputs.
   };
 
   struct Run {
@@ -91,6 +91,7 @@ class ComputeStage : public DeviceStage {
     bool discont = false;  // An input since the last output was flagged so.
     Unsent unsent;
     WaitingGaps gaps;
+    WaitingRecords records;
   };
 
   // What an operation gets of one input, and keeps of it.
@@ -140,6 +141,7 @@ class ComputeStage : public DeviceStage {
   GstFlowReturn transform(Lane& lane, BufferPtr buffer, const Part& all);
   GstFlowReturn regroup(Lane& lane, BufferPtr buffer, const Part& all);
   GstFlowReturn give(Lane& lane, GstBuffer* buffer, const Part& part, bool whole);
+  void remember_records(GstBuffer* buffer, const Part& all, Interval own);
   [[nodiscard]] BufferPtr buffer_like(GstBuffer* input, MemoryPtr memory) const;
   [[nodiscard]] std::size_t room_for_outputs(std::size_t input_bytes) const;
   [[nodiscard]] bool can_pass_on(const Part& part, bool whole) const;

@@ -96,6 +96,10 @@ void detail::describe(GstElementClass* klass, const ElementInfo& info, CapsPtr s
                                   sink_caps.get()));
   gst_element_class_add_pad_template(
       klass, gst_pad_template_new("src", GST_PAD_SRC, GST_PAD_ALWAYS, src_caps.get()));
+  if (info.several_outputs) {
+    gst_element_class_add_pad_template(
+        klass, gst_pad_template_new("src_%s", GST_PAD_SRC, GST_PAD_REQUEST, src_caps.get()));
+  }
 }
 
 }  // namespace cudachunk

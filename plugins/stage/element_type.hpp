@@ -16,6 +16,8 @@ struct ElementInfo {
   const char* description;
   /// It has request pads, and the members `request_pad(name)` and `release_pad(pad)`.
   bool several_inputs = false;
+  /// The same, for source pads src_NAME beside src.
+  bool several_outputs = false;
   /// Its first buffer in gives one out, unless it looks_ahead(). Sinks after a tee wait to preroll
   /// only behind such elements, so leaving it unset is always safe.
   bool never_holds_back = false;
@@ -45,7 +47,7 @@ struct Adapter {
 
   static void class_init(gpointer klass, gpointer /*data*/) noexcept {
     install_properties<T, self>(G_OBJECT_CLASS(klass));
-    if constexpr (T::kInfo.several_inputs) {
+    if constexpr (T::kInfo.several_inputs || T::kInfo.several_outputs) {
       GST_ELEMENT_CLASS(klass)->request_new_pad = [](GstElement* element, GstPadTemplate*,
                                                      const gchar* name, const GstCaps*) {
         return self(G_OBJECT(element)).request_pad(name);

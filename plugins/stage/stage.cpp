@@ -203,7 +203,13 @@ auto Stage::in_order(std::invoke_result_t<Body> on_flush, Body body) {
     });
     end_early();
     drain();
-    drain_every_branch(src_pad_);
+    gst_element_foreach_src_pad(
+        element_,
+        [](GstElement*, GstPad* pad, gpointer) -> gboolean {
+          drain_every_branch(pad);
+          return TRUE;
+        },
+        nullptr);
     if (interrupt_.raised()) return on_flush;
     throw;
   }
@@ -253,20 +259,20 @@ GstFlowReturn Stage::push(BufferPtr buffer) {
   }
   GST_CAT_LOG_OBJECT(log_category(), element_, "Pushing %" GST_PTR_FORMAT,
                      static_cast<void*>(buffer.get()));
-  return flow_ = gst_pad_push(src_pad_, buffer.release());
+  return flow_ = push_to_pads(std::move(buffer));
 }
 
 bool Stage::take(EventPtr event) {
   switch (GST_EVENT_TYPE(event.get())) {
     case GST_EVENT_FLUSH_START: {
       halt();
-      const bool pushed = gst_pad_push_event(src_pad_, event.release()) != FALSE;
+      const bool pushed = push_to_pads(std::move(event));
       gst_pad_pause_task(src_pad_);  // Returns when the task has come back from downstream.
       return pushed;
     }
     case GST_EVENT_FLUSH_STOP: {
       discard();
-      const bool pushed = gst_pad_push_event(src_pad_, event.release()) != FALSE;
+      const bool pushed = push_to_pads(std::move(event));
       forget_stale_eos(element_);
       resume();
       return pushed;
@@ -288,7 +294,7 @@ bool Stage::take(EventPtr event) {
       break;
   }
   if (!GST_EVENT_IS_SERIALIZED(event.get())) {
-    return gst_pad_push_event(src_pad_, event.release()) != FALSE;
+    return push_to_pads(std::move(event));
   }
   // Refusing a sticky event would only add "not negotiated" to the error already posted.
   return failed_ || in_order(true, [&] { return stream_event(std::move(event)); });
@@ -334,7 +340,7 @@ bool Stage::push_event(EventPtr event) {
   if (type == GST_EVENT_STREAM_START || type == GST_EVENT_SEGMENT) forget(GST_FLOW_EOS);
   // A flushing pad keeps sticky events for later, though it reports failure.
   const bool sticky = GST_EVENT_IS_STICKY(event.get());
-  return gst_pad_push_event(src_pad_, event.release()) || (sticky && interrupt_.raised());
+  return push_to_pads(std::move(event)) || (sticky && interrupt_.raised());
 }
 
 bool Stage::may_end() {

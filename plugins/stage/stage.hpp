@@ -105,6 +105,15 @@ class Stage : Immovable {
   /// Forgets the data of a flushed stream. Work in flight goes on and is retired later.
   virtual void discard() {}
 
+  /// Hands what leaves to the source pad. Only a stage with further ones overrides them. Events
+  /// that are not serialised come on any thread.
+  virtual GstFlowReturn push_to_pads(BufferPtr buffer) {
+    return gst_pad_push(src_pad_, buffer.release());
+  }
+  virtual bool push_to_pads(EventPtr event) {
+    return gst_pad_push_event(src_pad_, event.release()) != FALSE;
+  }
+
   /// Whether the time that a push takes is a consumer's, rather than that of further stages.
   [[nodiscard]] virtual bool is_last() const;
 

@@ -3,9 +3,10 @@
 import atexit
 import ctypes
 import functools
+import importlib.util
 import os
 from collections.abc import Callable
-from ctypes import POINTER, c_char_p, c_int, c_int64, c_size_t, c_uint, c_uint64, c_void_p
+from ctypes import POINTER, c_char_p, c_double, c_int, c_int64, c_size_t, c_uint, c_uint64, c_void_p
 from typing import Any
 
 import gi
@@ -19,7 +20,7 @@ ctypes.CDLL("libgcc_s.so.1", ctypes.RTLD_GLOBAL)
 gi.require_version("Gst", "1.0")
 from gi.repository import GLib, Gst  # noqa: E402
 
-__all__ = ["CPU", "CUDA", "GLib", "Gst", "address", "call", "empty_cache", "library"]
+__all__ = ["CPU", "CUDA", "Frame", "GLib", "Gst", "address", "call", "empty_cache", "library"]
 
 # DLPack's device types.
 CPU = 1
@@ -42,8 +43,23 @@ class _View(ctypes.Structure):
     )
 
 
+class Frame(ctypes.Structure):
+    _fields_ = (
+        ("source", c_uint),
+        ("clip_length", c_uint),
+        ("number", c_uint64),
+        ("time", c_uint64),
+        ("width", c_int),
+        ("height", c_int),
+        ("scale_x", c_double),
+        ("scale_y", c_double),
+        ("offset_x", c_int),
+        ("offset_y", c_int),
+    )
+
+
 class Library:
-    """The functions that the package needs. All but two release the GIL."""
+    """The functions that the package needs. All but three release the GIL."""
 
     def __init__(self, name: str) -> None:
         free, holding = ctypes.CDLL(name), ctypes.PyDLL(name)
@@ -61,6 +77,7 @@ class Library:
         self.frame_times = declare(
             free.gst_cuda_chunk_get_frame_times, POINTER(c_uint64), pointer, POINTER(c_uint)
         )
+        self.frame = declare(holding.gst_cuda_chunk_get_frame, POINTER(Frame), pointer, c_uint)
         self.empty_cache = declare(free.gst_cuda_chunk_empty_cache, c_size_t)
         self.lend = declare(
             free.cudachunk_python_lend, pointer, pointer, pointer, c_int, pointer, error
@@ -74,6 +91,9 @@ class Library:
         )
         self.free = declare(free.g_free, None, pointer)
         self.free_error = declare(free.g_error_free, None, POINTER(_GError))
+        if (onnx := importlib.util.find_spec("onnxruntime")) and onnx.origin:
+            name_folder = declare(free.cudachunk_python_onnxruntime, None, c_char_p)
+            name_folder(os.fsencode(os.path.dirname(onnx.origin)))
         finalize = declare(free.cudachunk_python_exit, None)
         atexit.register(finalize)
         # A child may inherit the lock that it takes, from a thread that the child does not have.

@@ -38,6 +38,11 @@ def pull(line: str) -> Generator[Tensor, None, None]:
         Error: at once, if the line cannot be built, or in a child forked after a line has played.
         PipelineError: in the loop, after the buffers from before an element's error.
     """
+    return play(*build(line))
+
+
+def build(line: str) -> tuple[Gst.Pipeline, Gst.Element]:
+    """The pipeline of a line, and its one appsink."""
     _refuse_forked()
     library()
     line = line.strip().removesuffix("!")
@@ -54,7 +59,11 @@ def pull(line: str) -> Generator[Tensor, None, None]:
     if len(sinks) != 1:
         raise Error(f"The line has {len(sinks)} appsinks, but one loop can drain only one.")
     sinks[0].props.max_buffers = sinks[0].props.max_buffers or 2
-    tensors = _play(pipeline, sinks[0])
+    return pipeline, sinks[0]
+
+
+def play(pipeline: Gst.Pipeline, sink: Gst.Element) -> Generator[Tensor, None, None]:
+    tensors = _play(pipeline, sink)
     _running.add(tensors)
     return tensors
 
@@ -83,13 +92,15 @@ def _play(pipeline: Gst.Element, sink: Gst.Element) -> Generator[Tensor, None, N
     _refuse_forked()
     _player = os.getpid()
     bus = pipeline.get_bus()
+    warned: set[str] = set()
     try:
         started = pipeline.set_state(Gst.State.PLAYING) != Gst.StateChangeReturn.FAILURE
         end = None
         while end is None and started:
             sample = sink.emit("try-pull-sample", _WAIT)
             # A sink that has ended does not wait, though other branches may still run.
-            end = _ending(pipeline, bus, _WAIT if sample is None and sink.props.eos else 0)
+            wait = _WAIT if sample is None and sink.props.eos else 0
+            end = _ending(pipeline, bus, wait, warned)
             if _has_data(sample):
                 yield Tensor(sample)
                 _refuse_forked()
@@ -101,7 +112,7 @@ def _play(pipeline: Gst.Element, sink: Gst.Element) -> Generator[Tensor, None, N
             if _has_data(sample):
                 yield Tensor(sample)
                 _refuse_forked()
-        end = end or _ending(pipeline, bus, 0)
+        end = end or _ending(pipeline, bus, 0, warned)
         if end is None:
             raise PipelineError("The pipeline did not start, and no element said why.")
         if end.type == Gst.MessageType.ERROR:
@@ -119,14 +130,19 @@ def _has_data(sample: Gst.Sample | None) -> bool:
     return sample is not None and sample.get_buffer().get_size() != 0
 
 
-def _ending(pipeline: Gst.Element, bus: Gst.Bus, wait: int) -> Gst.Message | None:
+def _ending(pipeline: Gst.Element, bus: Gst.Bus, wait: int, warned: set[str]) -> Gst.Message | None:
     """Empties the bus up to EOS or an error, and returns that."""
     while (message := bus.timed_pop(wait)) is not None:
         wait = 0
         if message.type in (Gst.MessageType.EOS, Gst.MessageType.ERROR):
             return message
         if message.type == Gst.MessageType.WARNING:
-            warnings.warn(_text(message, *message.parse_warning()), PipelineWarning, stacklevel=3)
+            error, debug = message.parse_warning()
+            # Each cudaupload says that there is no GPU.
+            if error.message not in warned:
+                warnings.warn(_text(message, error, debug), PipelineWarning, stacklevel=3)
+            if error.matches(Gst.ResourceError.quark(), Gst.ResourceError.NOT_FOUND):
+                warned.add(error.message)
         elif message.type == Gst.MessageType.LATENCY:
             pipeline.recalculate_latency()
     return None

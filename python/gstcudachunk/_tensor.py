@@ -3,6 +3,7 @@
 import ctypes
 from typing import Any
 
+from ._frames import Placement, items_of
 from ._native import CPU, CUDA, Gst, address, call, library
 
 _UNORDERED = -1
@@ -19,6 +20,7 @@ class Tensor:
         device: the CUDA index of the GPU, or None for the host.
         data_ptr: the address of the first sample.
         timestamps: the PTS in ns of each frame of a batch, else of the buffer; None if unset.
+            For clips, it has a tuple for each.
     """
 
     def __init__(self, sample: Gst.Sample) -> None:
@@ -41,8 +43,30 @@ class Tensor:
         count = ctypes.c_uint()
         frames = native.frame_times(address(self._buffer), ctypes.byref(count))
         times = frames[: count.value] if count.value else [self._buffer.pts]
-        self.timestamps: tuple[int | None, ...] = tuple(
-            None if time == Gst.CLOCK_TIME_NONE else time for time in times
+        self.timestamps: tuple[Any, ...] = tuple(map(_time, times))
+        if (first := native.frame(address(self._buffer), 0)) and first.contents.clip_length:
+            clips = items_of(self._buffer)
+            self.timestamps = tuple(tuple(_time(frame.time) for frame in clip) for clip in clips)
+
+    @property
+    def sources(self) -> tuple[int, ...]:
+        """For each item of a batch, the index of its path in `videos`, or the number of its pad."""
+        return tuple(item[0].source for item in items_of(self._buffer))
+
+    @property
+    def numbers(self) -> tuple[Any, ...]:
+        """Each frame's number in its source, from 0. For clips, it has a tuple for each."""
+        return tuple(
+            tuple(frame.number for frame in item) if item[0].clip_length else item[0].number
+            for item in items_of(self._buffer)
+        )
+
+    @property
+    def placements(self) -> tuple[Placement, ...]:
+        """How each frame was scaled and moved. Of a clip, that is its first."""
+        return tuple(
+            Placement(*(getattr(item[0], name) for name in Placement._fields))
+            for item in items_of(self._buffer)
         )
 
     def __len__(self) -> int:
@@ -82,6 +106,10 @@ class Tensor:
         ordered = stream != _UNORDERED
         loan = call(native.lend, address(buffer), address(self._caps), ordered, max(stream, 0))
         return native.capsule(loan, max_version is not None and max_version[0] >= 1, bool(copy))
+
+
+def _time(time: int) -> int | None:
+    return None if time == Gst.CLOCK_TIME_NONE else time
 
 
 def from_sample(sample: Gst.Sample) -> Tensor:

@@ -1,2 +1,2 @@
-kernel_sources += files('tensor.cpp')
-cuda_sources += files('normalise.cu')
+kernel_sources += files('converter.cpp', 'fit.cpp', 'tensor.cpp')
+cuda_sources += files('resizing.cu')

@@ -1,1 +1,1 @@
-plugin_sources += files('tensor.cpp')
+plugin_sources += files('tensor.cpp', 'tensor_settings.cpp')

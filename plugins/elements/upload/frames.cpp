@@ -53,6 +53,32 @@ void append_rows(const Input& input, const GstVideoMeta& meta, const GstVideoInf
   pad_to(cut, video.size);
 }
 
+// The caps may have the size of a crop meta, in a frame that is larger. Only that part is sent.
+GstVideoMeta moved_to_crop(GstVideoMeta meta, const GstVideoInfo& video, GstBuffer* metadata) {
+  GstVideoCropMeta* crop = gst_buffer_get_video_crop_meta(metadata);
+  if (crop == nullptr ||
+      (std::cmp_equal(meta.width, video.width) && std::cmp_equal(meta.height, video.height)))
+    return meta;
+  const guint x = std::min<guint>(crop->x, meta.width - video.width);
+  const guint y = std::min<guint>(crop->y, meta.height - video.height);
+  const GstVideoFormatInfo& format = *video.finfo;
+  if (x != 0 &&
+      (format.pixel_stride[0] == 0 || (format.n_planes == 1 && x % (1U << format.w_sub[1]) != 0))) {
+    throw FormatError{"A crop meta starts at column " + std::to_string(x) + ", where " +
+                      format.name + " cannot be cut. Put videoconvert before cudaupload."};
+  }
+  const GstVideoMeta whole = meta;
+  for (guint component = 0; component < format.n_components; ++component) {
+    const guint plane = format.plane[component];
+    meta.offset[plane] = whole.offset[plane] +
+                         std::ptrdiff_t{meta.stride[plane]} * (y >> format.h_sub[component]) +
+                         std::size_t{x >> format.w_sub[component]} * format.pixel_stride[component];
+  }
+  crop->x -= x;
+  crop->y -= y;
+  return meta;
+}
+
 Cut cut_video(const Input& input, const GstVideoInfo& video) {
   Cut cut{.metadata = metadata_of(input.buffer())};
   const GstVideoMeta* meta = gst_buffer_get_video_meta(input.buffer());
@@ -62,8 +88,10 @@ Cut cut_video(const Input& input, const GstVideoInfo& video) {
     throw FormatError{"A buffer's video meta does not describe the caps' " + unit_name(video) +
                       "."};
   }
-  if (meta != nullptr && (!has_default_layout(*meta, video) || input.size() < video.size)) {
-    append_rows(input, *meta, video, cut);
+  const GstVideoMeta part =
+      meta != nullptr ? moved_to_crop(*meta, video, cut.metadata.get()) : GstVideoMeta{};
+  if (meta != nullptr && (!has_default_layout(part, video) || input.size() < video.size)) {
+    append_rows(input, part, video, cut);
   } else if (input.size() >= video.size && (meta != nullptr || input.size() < 2 * video.size)) {
     // A little more is padding. Twice as much is further frames, which would be lost.
     input.append_to(cut, 0, video.size);

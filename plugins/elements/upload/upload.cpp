@@ -201,13 +201,14 @@ class Upload final : public Stage, public Configurable<UploadSettings> {
     return output;
   }
 
-  void assume_untyped() {
+  void assume_untyped(bool has_ended = false) {
     const CapsPtr earlier{caps_ ? gst_caps_ref(caps_.get()) : nullptr};
     const CapsPtr caps = set_caps(nullptr);
     if (earlier && gst_caps_is_equal(earlier.get(), caps.get())) return;
     log_info("Negotiated " + to_string(caps.get()) +
              " from type, dims and the file's suffix, as the input has no caps");
     if (gst_caps_is_empty(CapsPtr{gst_pad_peer_query_caps(src_pad(), caps.get())}.get())) {
+      if (has_ended) return;  // A source of video or audio may end before it has any.
       throw FormatError{"The input has no caps, so it becomes " + to_string(caps.get()) +
                         ", which downstream does not take. For audio or video, put wavparse, "
                         "rawaudioparse or rawvideoparse before cudaupload."};
@@ -257,7 +258,7 @@ class Upload final : public Stage, public Configurable<UploadSettings> {
     }
     // A new segment may be of another file, with another suffix.
     if ((type == GST_EVENT_SEGMENT && untyped_) || (type == GST_EVENT_EOS && !caps_))
-      assume_untyped();
+      assume_untyped(type == GST_EVENT_EOS);
     if (type == GST_EVENT_SEGMENT || type == GST_EVENT_EOS) push_shard();
     if (type == GST_EVENT_SEGMENT) start_sniffing(event.get());
     if (type == GST_EVENT_EOS) check_end();

@@ -363,7 +363,7 @@ class Zip final : public ComputeElement<ZipSettings> {
               "The inputs lie on different devices. Give every cudaupload the same cuda-device-id "
               "and backend."};
         }
-        const Operand& operand = found.operands.emplace_back(reachable(lane, chunk, *other));
+        const Operand& operand = found.operands.emplace_back(other->reachable(lane, chunk, pool()));
         stretches.push_back({operand.items(), piece.offset, piece.count});
       }
       ++other;

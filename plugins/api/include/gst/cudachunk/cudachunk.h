@@ -160,9 +160,48 @@ gsize gst_cuda_chunk_empty_cache(void);
  * @n_frames: (out): the number of frames in the batch; 0 if it is none
  *
  * Returns: (transfer none) (array length=n_frames) (nullable): the PTS of each frame that
- *   cudachunktensor put in @buffer
+ *   cudachunktensor or cudachunkbatch put in @buffer; of a clip, its first frame's
  */
 const GstClockTime* gst_cuda_chunk_get_frame_times(GstBuffer* buffer, guint* n_frames);
+
+/**
+ * GstCudaChunkFrame:
+ * @source: the number of its pad on cudachunkbatch, or of its file in cudachunkvideosrc; else 0
+ * @clip_length: the frames in each item of the batch; 0 unless those are clips
+ * @number: it counts the frames of that source, from 0
+ * @time: its PTS
+ * @width: of the frame as it is seen: upright, and after its crop meta
+ * @height: likewise
+ * @scale_x: the point (x, y) of that is (x * @scale_x + @offset_x, y * @scale_y + @offset_y) in
+ *   the tensor, where (0, 0) is the outer corner of the first pixel
+ * @scale_y: see @scale_x
+ * @offset_x: negative if the frame is cropped
+ * @offset_y: likewise
+ *
+ * Where a frame of a batch came from, and how it was placed. Only the library makes these, so
+ * fields may be added.
+ */
+typedef struct {
+  guint source;
+  guint clip_length;
+  guint64 number;
+  GstClockTime time;
+  gint width;
+  gint height;
+  gdouble scale_x;
+  gdouble scale_y;
+  gint offset_x;
+  gint offset_y;
+} GstCudaChunkFrame;
+
+/**
+ * gst_cuda_chunk_get_frame:
+ * @buffer: a batch of frames, or what a model or another stage has made of each
+ * @index: from 0; the frames of clips follow each other
+ *
+ * Returns: (transfer none) (nullable): that frame, or %NULL after the last
+ */
+const GstCudaChunkFrame* gst_cuda_chunk_get_frame(GstBuffer* buffer, guint index);
 
 /* NOLINTEND(modernize-*,performance-enum-size) */
 

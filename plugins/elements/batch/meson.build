@@ -1,0 +1,1 @@
+plugin_sources += files('batch.cpp', 'batcher.cpp', 'liveness.cpp')

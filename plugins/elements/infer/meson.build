@@ -1,0 +1,1 @@
+plugin_sources += files('further_pads.cpp', 'infer.cpp')
