@@ -3,7 +3,8 @@ gst_app = dependency('gstreamer-app-1.0', include_type: 'system')
 foreach name : ['demo', 'embed']
   example_targets += executable(name, name + '.cpp', sanitizer_support, dependencies: [gst_app, dependency('threads')])
 endforeach
-foreach name : ['launch-lines', 'blur.cu', 'diffuse.cu', 'batches.py', 'jobs', 'make_inputs.py', 'draw_spectra.py', 'signals', 'make_signals.py']
+foreach name : ['launch-lines', 'blur.cu', 'diffuse.cu', 'batches.py', 'jobs', 'make_inputs.py', 'draw_spectra.py', 'signals', 'make_signals.py',
+  'classify.py', 'detect.py', 'pretrained.py']
   example_targets += fs.copyfile(name)
 endforeach
 

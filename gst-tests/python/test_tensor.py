@@ -120,11 +120,11 @@ def test_bayer_frames_are_tensors_of_the_mosaic(tmp_path, pixels, stored, stride
     [
         (
             "jpegenc ! jpegdec",
-            "cudachunktensor",
-            "cudachunktensor does not take I420 video. Put videoconvert",
+            "cudachunkconvolve sigma=1",
+            "cudachunkconvolve does not take I420 video. Put videoconvert",
         ),
-        ("jpegenc ! jpegdec ! queue", "cudachunktensor", "I420 video. Put videoconvert"),
-        ("jpegenc ! decodebin", "cudachunktensor", "I420 video. Put videoconvert"),
+        ("jpegenc ! jpegdec ! queue", "cudachunkconvolve sigma=1", "I420 video. Put videoconvert"),
+        ("jpegenc ! decodebin", "cudachunkconvolve sigma=1", "I420 video. Put videoconvert"),
         ("jpegenc ! decodebin caps=image/jpeg", "identity", "image/jpeg. Put .*decodebin"),
         ("jpegenc ! decodebin", "cudachunkfir taps=1", "I420 video. Put cudachunkmap"),
     ],
@@ -141,7 +141,7 @@ def test_gst_launch_always_prints_the_refusal(host, decoder):
     needs("jpegenc", "decodebin")
     line = f"gst-launch-1.0 {pictures(2, 'I420', 32, 32)} ! jpegenc ! {decoder} ! cudaupload"
     for _ in range(10):
-        command = f"{line} ! cudachunktensor ! fakesink".split()
+        command = f"{line} ! cudachunkconvolve sigma=1 ! fakesink".split()
         ended = subprocess.run(command, capture_output=True, text=True, timeout=PATIENCE)
         assert "does not take I420 video" in ended.stderr
 

@@ -98,5 +98,20 @@ TEST_P(Batching, FramesOfNvcodecAreReadInAnyContext) {
   }
 }
 
+TEST_P(Batching, TheCApiTellsOfEachFrame) {
+  Rig rig{"cudaupload ! cudachunktensor size=4x4 fit=pad batch=2", probe,
+          Picture{"RGB", 8, 4}.caps(kSystemFeature)};
+  rig.source.push(random_bytes(192), 96);
+  const auto batches = rig.finish();
+  ASSERT_EQ(batches.size(), 1U);
+  const GstCudaChunkFrame* frame = gst_cuda_chunk_get_frame(batches[0].get(), 1);
+  ASSERT_NE(frame, nullptr);
+  EXPECT_THAT((std::array<double, 7>{static_cast<double>(frame->number), 1.0 * frame->width,
+                                     1.0 * frame->height, frame->scale_x, frame->scale_y,
+                                     1.0 * frame->offset_x, 1.0 * frame->offset_y}),
+              ElementsAre(1, 8, 4, 0.5, 0.5, 0, 1));
+  EXPECT_EQ(gst_cuda_chunk_get_frame(batches[0].get(), 2), nullptr);
+}
+
 }  // namespace
 }  // namespace cudachunk::test

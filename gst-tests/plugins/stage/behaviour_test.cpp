@@ -2,6 +2,7 @@
 
 #include "gst-tests/support/fixture.hpp"
 #include "gst-tests/support/npy_file.hpp"
+#include "gst-tests/support/onnx_file.hpp"
 
 namespace cudachunk::test {
 namespace {
@@ -13,7 +14,7 @@ constexpr std::size_t kItem = 8;
 
 struct Row {
   const char* name;
-  const char* chain;         // DIR stands for a folder with matrix.npy and copy.cu.
+  const char* chain;         // DIR stands for a folder with matrix.npy, m.onnx and copy.cu.
   std::size_t bytes_of_240;  // The output's, for so many items.
   GstClockTime latency = 0;  // In items.
   bool keeps_silence = false;
@@ -41,6 +42,8 @@ constexpr auto kRows = std::to_array<Row>({
     {"reduce", "cudachunkreduce items=12", 160, 11},
     {"matmul", "cudachunkmatmul matrix=DIR/matrix.npy", 960},
     {"tensor", "cudachunktensor batch=6", 7680, 5, false, kVideo},
+    {"resize", "cudachunktensor batch=6 size=3x3 fit=pad", 8640, 5, false, kVideo},
+    {"infer", "cudachunkinfer model=DIR/m.onnx", 1920, 3},
     {"neighbours", "cudachunkmap expr=x[-3]+x[2] edge=nearest type=float64", 3840, 2},
     {"frames", "cudachunkmap expr=x[1,-1]-x[-1]", 1920, 1, false, kVideo},
     {"halo", "cudachunkkernel location=DIR/copy.cu entry=copy type=float64 lookahead=3", 3840, 3},
@@ -60,6 +63,9 @@ class EveryStage : public testing::TestWithParam<std::tuple<Row, Backend>> {
   void SetUp() override {
     const bool on_gpu = std::get<Backend>(GetParam()) == Backend::kCuda;
     if (on_gpu ? !has_gpu() : stage.starts_with("cudachunkkernel")) GTEST_SKIP() << "No GPU";
+    if (stage.starts_with("cudachunkinfer") && !has_onnx_runtime())
+      GTEST_SKIP() << "No ONNX Runtime";
+    files.write("m.onnx", onnx_file());
     probe = std::make_shared<ProbeDevice>(on_gpu ? open_cuda_device(0) : open_host_device());
     files.write("matrix.npy", npy_file("'<f4'", "(2, 1)", bytes_of<float>({1, -2})));
     files.write("copy.cu",
@@ -230,6 +236,7 @@ TEST_P(EveryStage, ASeekStartsARunAndItsSegmentCountsTheOutputsBytes) {
 TEST_P(EveryStage, OffsetsOfAudioWithFramesOfOneByteAreNotTakenForBytes) {
   if (is_video()) GTEST_SKIP() << "It takes no audio";
   files.write("matrix.npy", npy_file("'<f4'", "(1, 1)", bytes_of<float>({2})));
+  files.write("m.onnx", onnx_file(1));
   const auto offsets_of = [&](const std::string& format, std::size_t bytes) {
     Rig rig{chain, probe, "audio/x-raw,rate=1000,channels=1,layout=interleaved,format=" + format};
     BufferPtr buffer = buffer_of(Bytes(48 * bytes));

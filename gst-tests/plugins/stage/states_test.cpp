@@ -1,5 +1,6 @@
 // Queries and events at any moment of an element's life.
 
+#include <gst/base/gstaggregator.h>
 #include <gst/base/gstbasesink.h>
 
 #include <future>
@@ -7,6 +8,7 @@
 
 #include "gst-tests/support/fixture.hpp"
 #include "gst-tests/support/npy_file.hpp"
+#include "gst-tests/support/onnx_file.hpp"
 #include "plugins/stream/shard.hpp"
 
 namespace cudachunk::test {
@@ -102,6 +104,8 @@ void send_everything(GstPad* pad, GstCaps* caps) {
     const bool flushes = GST_EVENT_TYPE(made) == GST_EVENT_FLUSH_START ||
                          GST_EVENT_TYPE(made) == GST_EVENT_FLUSH_STOP;
     if (flushes && GST_PAD_PARENT(pad)->numsinkpads == 0) continue;
+    // Nor does GstAggregator stop its task for them, unless they come down with a seek.
+    if (flushes && !downstream && GST_IS_AGGREGATOR(GST_PAD_PARENT(pad))) continue;
     if (downstream ? GST_EVENT_IS_DOWNSTREAM(made) : GST_EVENT_IS_UPSTREAM(made))
       gst_pad_send_event(pad, event.release());
   }
@@ -154,6 +158,10 @@ std::vector<Subject> every_element(const Scratch& files) {
       {"cudachunkzip expr=a+b" + sink, chunks},
       {"cudachunkkernel entry=k location=" + files.write("k.cu", "") + sink, chunks},
       {"cudachunktensor" + sink, "video/x-raw(memory:CUDAChunk),format=RGB,width=4,height=4"},
+      {"cudachunkbatch" + sink, "video/x-raw(memory:CUDAChunk),format=RGB,width=4,height=4"},
+      {"cudachunkvideosrc skip-errors=true uris=" + files.path("in") + sink, "video/x-raw"},
+      {"cudachunkinfer model=" + files.write("m.onnx", onnx_file()) + sink,
+       "tensor/strided(memory:CUDAChunk),type=float32,dims=<0,2>"},
       {"cudachunkfir taps=1" + sink, chunks},
       {"cudachunkresample up=2" + sink, chunks},
       {"cudachunkiir b=2" + sink, chunks},
@@ -178,10 +186,12 @@ TEST_P(States, EveryElementTakesEveryQueryAndEventInEveryStateAndBetweenThem) {
 
   for (const auto& [line, text] : subjects) {
     SCOPED_TRACE(line);
+    if (line.starts_with("cudachunkinfer") && !has_onnx_runtime()) continue;
     Pipeline pipeline{line, probe};
     GstElement* element = pipeline["it"];
     keep_rate_changes_from(GST_IS_BASE_SINK(element) ? element : pipeline["sink"]);
-    for (int input = 0; input < 2 && line.starts_with("cudachunkzip"); ++input)
+    for (int input = 0; input < 2 && gst_element_get_pad_template(element, "sink_%u") != nullptr;
+         ++input)
       gst_object_unref(gst_element_request_pad_simple(element, "sink_%u"));
     const CapsPtr caps{gst_caps_from_string(text.c_str())};
     std::vector<GstPad*> pads;

@@ -44,6 +44,14 @@ struct BatchSettings : TensorSettings {
 
 using PadPtr = ObjectPtr<GstAggregatorPad>;
 
+bool can_seek(const PadPtr& pad) {
+  gboolean seekable = FALSE;
+  if (const QueryPtr query{gst_query_new_seeking(GST_FORMAT_TIME)};
+      gst_pad_peer_query(GST_PAD(pad.get()), query.get()))
+    gst_query_parse_seeking(query.get(), nullptr, &seekable, nullptr, nullptr);
+  return seekable != FALSE;
+}
+
 // The base class's task calls aggregate(), and hands over the serialised events and queries. If no
 // source is live it does so when every pad has a frame or has ended, so the sources take strict
 // turns and the batches are repeatable. Otherwise it also does at the time that next_time() gives.
@@ -89,6 +97,15 @@ class Batch : public Configurable<BatchSettings> {
     klass->negotiate = [](Instance*) -> gboolean { return TRUE; };  // Each batch brings its caps.
     klass->sink_event = Type::call<&Batch::sink_event, FALSE>;
     klass->sink_query = Type::call<&Batch::sink_query, FALSE>;
+    // The base class would leave a serialised query waiting for a task that does not run.
+    klass->sink_query_pre_queue = [](Instance* self, GstAggregatorPad* pad,
+                                     GstQuery* query) -> gboolean {
+      const bool is_served = gst_pad_is_active(GST_PAD(pad)) &&
+                             gst_pad_get_task_state(self->srcpad) == GST_TASK_STARTED;
+      return (is_served || !GST_QUERY_IS_SERIALIZED(query)) &&
+             Type::parent_class()->sink_query_pre_queue(self, pad, query);
+    };
+    klass->src_event = Type::call<&Batch::src_event, FALSE>;
     klass->src_query = Type::call<&Batch::src_query, FALSE>;
     klass->get_next_time = Type::call<&Batch::next_time, GST_CLOCK_TIME_NONE>;
     // The base class would answer GST_FLOW_ERROR with EOS, as though the stream were whole.
@@ -208,6 +225,17 @@ class Batch : public Configurable<BatchSettings> {
         if (GST_QUERY_TYPE(query) == GST_QUERY_DRAIN && !batcher_->finish()) return FALSE;
         return Type::parent_class()->sink_query(base_, pad, query);
     }
+  }
+
+  // The base class flushes before it asks, so a seek that a source refused would lose frames.
+  gboolean src_event(GstEvent* raw) {
+    EventPtr event{raw};
+    if (GST_EVENT_TYPE(raw) == GST_EVENT_SEEK) {
+      GstFormat format{};
+      gst_event_parse_seek(raw, nullptr, &format, nullptr, nullptr, nullptr, nullptr, nullptr);
+      if (format != GST_FORMAT_TIME || !std::ranges::all_of(pads(), can_seek)) return FALSE;
+    }
+    return Type::parent_class()->src_event(base_, event.release());
   }
 
   gboolean src_query(GstQuery* query) {
