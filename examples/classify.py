@@ -13,7 +13,11 @@ import transformers
 
 paths = sys.argv[1:] or sys.exit(__doc__)
 labels = pretrained.export(
-    transformers.ResNetForImageClassification, "microsoft/resnet-50", "resnet50.onnx", 224, ["logits"]
+    transformers.ResNetForImageClassification,
+    "microsoft/resnet-50",
+    "resnet50.onnx",
+    224,
+    ["logits"],
 )
 
 for batch in gstcudachunk.videos(

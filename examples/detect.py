@@ -55,7 +55,9 @@ for frame, placement, guesses, boxes in zip(
     for guess, (x, y, width, height) in zip(guesses, boxes, strict=True):
         if guess.max() > SURE:
             corner = placement.to_frame(x - width / 2, y - height / 2)
-            draw.rectangle([corner, placement.to_frame(x + width / 2, y + height / 2)], None, "red", 2)
+            draw.rectangle(
+                [corner, placement.to_frame(x + width / 2, y + height / 2)], None, "red", 2
+            )
             draw.text(corner, labels[int(guess.argmax())], "yellow")
             print(f"{name}: {labels[int(guess.argmax())]} ({guess.max():.2f})")
     image.save(name)

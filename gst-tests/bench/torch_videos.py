@@ -4,8 +4,8 @@
                                    same in order, and 16 streams through the folder's resnet50.onnx
     torch_videos.py peer FOLDER    prints those of PyNvVideoCodec: 16 streams, and 256 clips
 
-Each is the median of three. Streams are timed from a fifth of their frames to four fifths, and clips
-from the call to the last batch.
+Each is the median of three. Streams are timed from a fifth of their frames to four fifths, and
+clips from the call to the last batch.
 """
 
 import shutil

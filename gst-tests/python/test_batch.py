@@ -208,7 +208,8 @@ def test_the_latency_is_the_sources_and_the_delay():
 
 def test_a_seek_starts_all_sources_again():
     pipeline = Gst.parse_launch(
-        f"{line_of({0: pictures(50), 1: pictures(50)}, 'batch=3')} ! appsink name=sink sync=false max-buffers=1"
+        f"{line_of({0: pictures(50), 1: pictures(50)}, 'batch=3')} ! "
+        "appsink name=sink sync=false max-buffers=1"
     )
     pipeline.set_state(Gst.State.PAUSED)
     pipeline.get_state(PATIENCE * Gst.SECOND)

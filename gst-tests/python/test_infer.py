@@ -132,8 +132,10 @@ def test_each_output_has_its_pad(batch):
     x = levels(source).transpose(0, 3, 1, 2)
     sink = "cudadownload ! cudachunkfilesink location="
     assert not launch(
-        f"{source} ! cudaupload ! cudachunktensor batch=4 scale=1 ! {brightness(batch)} name=m output=best "
-        f"! {sink}best.npy m.src_peaks ! cudachunkscale ! {sink}peaks.npy m.src_dark_image_0 ! {sink}dark.npy"
+        f"{source} ! cudaupload ! cudachunktensor batch=4 scale=1 ! "
+        f"{brightness(batch)} name=m output=best "
+        f"! {sink}best.npy m.src_peaks ! cudachunkscale ! {sink}peaks.npy m.src_dark_image_0 ! "
+        f"{sink}dark.npy"
     )
     assert np.array_equal(np.load("best.npy"), x.max((2, 3)).argmax(-1))
     assert np.array_equal(np.load("peaks.npy"), 2 * x.max((2, 3)))
@@ -145,8 +147,10 @@ def test_shards_of_a_stream_give_every_output():
     np.save("in.npy", x)
     for k in range(3):
         assert not launch(
-            f"cudachunkfilesrc location=in.npy shard={k}/3 ! cudaupload chunk-size=200 ! {brightness(4)} name=m ! "
-            f"cudadownload ! filesink location=peaks{k} m.src_best ! cudadownload ! filesink location=best{k}"
+            f"cudachunkfilesrc location=in.npy shard={k}/3 ! cudaupload chunk-size=200 ! "
+            f"{brightness(4)} name=m ! "
+            f"cudadownload ! filesink location=peaks{k} m.src_best ! cudadownload ! "
+            f"filesink location=best{k}"
         )
     peaks, best = (
         np.concatenate([np.fromfile(f"{name}{k}", kind) for k in range(3)])

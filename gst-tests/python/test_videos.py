@@ -38,9 +38,11 @@ RECIPES = {
     "plain.h264": f"{ramp()} {H264}",
     "open.mp4": f"{ramp()} {H264} -x264-params open-gop=1",
     "ntsc.mov": f"{ramp(rate='30000/1001')} {SOUND.format(2)} {H264}",
-    "uneven.mkv": f"{ramp(filters=',settb=1/1000,setpts=N*N+20*N')} -vsync vfr -enc_time_base 1/1000 {H264}",
+    "uneven.mkv": f"{ramp(filters=',settb=1/1000,setpts=N*N+20*N')} -vsync vfr "
+    f"-enc_time_base 1/1000 {H264}",
     "vp9.webm": f"{ramp()} -c:v libvpx-vp9 -lossless 1 -g 12",
-    "deep.mp4": f"{ramp()} -c:v libx265 -pix_fmt yuv420p10le -x265-params qp=1:keyint=12:log-level=0",
+    "deep.mp4": f"{ramp()} -c:v libx265 -pix_fmt yuv420p10le "
+    "-x265-params qp=1:keyint=12:log-level=0",
     "jpeg.avi": f"{ramp()} -c:v mjpeg -q:v 1",
     "444.mp4": f"{ramp()} {H264} -pix_fmt yuv444p",
     "full.mp4": f"{ramp()} {H264} -pix_fmt yuvj420p",
@@ -280,3 +282,11 @@ def test_decoders_are_reused_and_leaving_the_loop_closes_the_files(program, monk
 def test_bad_arguments_are_named(options, error, text):
     with pytest.raises(error, match=text):
         read("short.mp4", **options)
+
+
+@pytest.mark.parametrize("decoder", ["decodebin", "qtdemux ! h264parse ! openh264dec ! videorate"])
+@pytest.mark.parametrize("properties", ["", "type=uint8", "size=8 type=uint8"])
+def test_a_decoder_feeds_cudachunktensor_its_yuv(decoder, properties):
+    needs("openh264dec")
+    line = f"filesrc location=short.mp4 ! {decoder} ! cudaupload ! cudachunktensor {properties}"
+    assert each(gstcudachunk.pull(line), "numbers")[:4] == [0, 1, 2, 3]

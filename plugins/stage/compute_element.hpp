@@ -44,7 +44,7 @@ class ComputeElement : public ComputeStage, public Configurable<Settings> {
     return this->settings().transform_caps(direction, caps);
   }
 
-  CapsPtr preferred_caps() const final {
+  CapsPtr preferred_caps() const override {
     if constexpr (requires { &Settings::preferred_caps; }) return this->settings().preferred_caps();
     return nullptr;
   }

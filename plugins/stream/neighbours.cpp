@@ -174,6 +174,18 @@ bool follows_writer(GstPad* sink_pad) {
   });
 }
 
+bool follows_decoder(GstPad* sink_pad) {
+  return search(sink_pad, Verdict::kDeadEnd, [](GstPad*, GstElement* earlier) {
+    GstElementFactory* factory = gst_element_get_factory(earlier);
+    if (factory == nullptr) return Verdict::kGoOn;
+    if (gst_element_factory_list_is_type(factory, GST_ELEMENT_FACTORY_TYPE_DECODER))
+      return Verdict::kFound;
+    const bool converts =
+        std::string_view{GST_OBJECT_NAME(factory)}.find("convert") != std::string_view::npos;
+    return converts ? Verdict::kDeadEnd : Verdict::kGoOn;
+  });
+}
+
 bool is_live(GstPad* sink_pad) {
   gboolean live = FALSE;
   if (const QueryPtr query{gst_query_new_latency()}; gst_pad_peer_query(sink_pad, query.get()))

@@ -44,6 +44,9 @@ namespace cudachunk {
 /// result, or write in real time, though the source does not call itself live.
 [[nodiscard]] bool follows_writer(GstPad* sink_pad);
 
+/// Whether a decoder feeds `sink_pad`, with nothing between them that converts its format.
+[[nodiscard]] bool follows_decoder(GstPad* sink_pad);
+
 /// Whether what feeds `sink_pad` is live.
 [[nodiscard]] bool is_live(GstPad* sink_pad);
 

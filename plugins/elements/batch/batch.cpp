@@ -213,7 +213,7 @@ class Batch : public Configurable<BatchSettings> {
     switch (GST_QUERY_TYPE(query)) {
       case GST_QUERY_CAPS:
         Type::parent_class()->sink_query(base_, pad, query);
-        narrow_answer(query, [this] { return settings().preferred_caps(); });
+        narrow_answer(query, [this] { return settings().preference(true); });
         return TRUE;
       case GST_QUERY_CONTEXT:
         return foreign::answer_context_query(GST_PAD(pad), query, [this] { return open_device(); });

@@ -3,6 +3,7 @@
 #include "plugins/elements/tensor/tensor_settings.hpp"
 #include "plugins/format/pictures.hpp"
 #include "plugins/stage/compute_element.hpp"
+#include "plugins/stream/neighbours.hpp"
 
 namespace cudachunk {
 namespace {
@@ -30,6 +31,13 @@ class Tensor final : public ComputeElement<OneStreamSettings> {
   using ComputeElement::ComputeElement;
 
  private:
+  // Without `size`, a source or a converter that has the choice makes RGB or gray, whose levels
+  // `scale` may count on. A decoder would take that wish for a refusal.
+  CapsPtr preferred_caps() const override {
+    const Settings now = settings();
+    return now.preference(!now.size.empty() || follows_decoder(sink_pad()));
+  }
+
   // Tags follow the caps, and a frame that is turned may need others.
   bool stream_event(EventPtr event) override {
     const bool has_turned = input().note_orientation(event.get());

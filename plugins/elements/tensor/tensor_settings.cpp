@@ -84,8 +84,7 @@ CapsPtr TensorSettings::sink_caps() {
 CapsPtr TensorSettings::src_caps() { return device_tensor_caps(); }
 
 // A converter keeps all the bits of a deep clip if it may, which settings for 8 bits would misread.
-// Without `size`, a source or a converter with a choice makes RGB or gray, whose values are kept.
-CapsPtr TensorSettings::preferred_caps() const {
+CapsPtr TensorSettings::preference(bool takes_yuv) const {
   kernels::TensorOptions used{.type = parse_sample_type(type).value_or(SampleType::kFloat32),
                               .scale = static_cast<float>(scale)};
   try {
@@ -94,9 +93,9 @@ CapsPtr TensorSettings::preferred_caps() const {
     return nullptr;  // The start will report it.
   }
   const bool takes_deep = !used.expects_bytes();
-  if (takes_deep && !size.empty()) return nullptr;
+  if (takes_deep && takes_yuv) return nullptr;
   return frames_of([&](const GstVideoFormatInfo& format) {
-    if (GST_VIDEO_FORMAT_INFO_IS_YUV(&format)) return !size.empty();
+    if (GST_VIDEO_FORMAT_INFO_IS_YUV(&format)) return takes_yuv;
     return format.depth[0] == 8 || (takes_deep && format.depth[0] == 16);
   });
 }

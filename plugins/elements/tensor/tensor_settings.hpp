@@ -52,8 +52,9 @@ struct TensorSettings {
 
   [[nodiscard]] static CapsPtr sink_caps();
   [[nodiscard]] static CapsPtr src_caps();
-  /// What upstream should make if it can; null for no preference.
-  [[nodiscard]] CapsPtr preferred_caps() const;
+  /// What upstream should make if it can; null for no preference. Unless `takes_yuv`, that is RGB
+  /// or gray.
+  [[nodiscard]] CapsPtr preference(bool takes_yuv) const;
 
   [[nodiscard]] bool rotates() const;
   /// @throws UserError

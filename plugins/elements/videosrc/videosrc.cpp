@@ -71,7 +71,7 @@ class VideoSource : public Configurable<VideoSourceSettings> {
 
   static void set_up(Class* klass) {
     gst_element_class_set_static_metadata(
-        klass, "CUDA chunk video source", "Source/Video",
+        klass, "CUDA chunk video source", "Source/Decoder/Video",
         "Decodes a list of videos, as many at a time as it has pads, and reuses its decoders",
         "The gst-cudachunk authors");
     gst_element_class_add_pad_template(
