@@ -30,7 +30,8 @@ for batch in gstcudachunk.videos(
     std=pretrained.STD,
     fps=1,
     batch=16,
-    then="cudachunkinfer model=resnet50.onnx ! cudachunkreduce op=argmax axes=-1 ! cudachunkdownload",
+    then="cudachunkinfer model=resnet50.onnx ! cudachunkreduce op=argmax axes=-1 ! "
+    "cudachunkdownload",
 ):
     classes = numpy.from_dlpack(batch)
     for source, time, best in zip(batch.sources, batch.timestamps, classes, strict=True):

@@ -50,7 +50,8 @@ def test_files_lose_no_frame_and_keep_their_order(sources):
 
 def test_the_batches_are_saved_as_frames(sources):
     assert not launch(
-        f"{line_of(sources, f'{FITTED} batch=5')} ! cudadownload ! cudachunkfilesink location=out.npy"
+        f"{line_of(sources, f'{FITTED} batch=5')} ! cudadownload ! "
+        "cudachunkfilesink location=out.npy"
     )
     assert np.load("out.npy").shape == (24, 3, 10, 12)
 
@@ -92,7 +93,8 @@ class Rig:
 
     def add(self, live):
         branch = Gst.parse_bin_from_description(
-            f"appsrc name=src is-live={live} format=time min-latency={PATIENCE * 9 * Gst.SECOND} ! cudaupload max-delay=0",
+            f"appsrc name=src is-live={live} format=time "
+            f"min-latency={PATIENCE * 9 * Gst.SECOND} ! cudaupload max-delay=0",
             True,
         )
         self.pipeline.add(branch)
@@ -197,6 +199,21 @@ def test_sources_come_and_go_and_a_released_pad_keeps_its_frame():
         assert rig.pull_frames(4) == [(0, 1), (1, 2), (2, 3), (1, 4)]
         staying.get_by_name("src").emit("end-of-stream")
         assert eventually(lambda: rig.sink.props.eos)
+
+
+@pytest.mark.parametrize("live", [False, True])
+def test_a_batch_leaves_when_its_last_source_does(live):
+    with rig_of("batch=4 max-delay=-1", live) as (rig, branch):
+        for source in range(2):
+            seen = []
+            pad = branch.get_static_pad("src").get_peer()
+            pad.props.emit_signals = True
+            pad.connect("buffer-consumed", lambda *_, to=seen: to.append(1))
+            rig.push(branch, 1, 2)
+            assert eventually(lambda to=seen: len(to) == 2)
+            rig.remove(branch)
+            assert rig.pull() == [(source, 1), (source, 2)]
+            branch = rig.add(live)
 
 
 def test_the_latency_is_the_sources_and_the_delay():

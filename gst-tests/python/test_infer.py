@@ -83,6 +83,23 @@ def test_the_input_is_converted(through, given, taken):
     assert np.array_equal(result, rows() @ WEIGHTS)
 
 
+def test_floats_for_a_model_of_bytes_get_a_warning():
+    chain = model([node("Identity", ["x"], ["y"])], None, {"y": None}, TensorProto.UINT8)
+    with warns("takes uint8, to which values from 0 to 1 would be rounded"):
+        joined(f"{pictures(1)} ! cudaupload ! cudachunktensor ! {chain} ! cudadownload")
+
+
+def test_clips_can_have_their_channels_first():
+    frames = random_frames(4, 5, 7)
+    chain = model([node("Neg", ["x"], ["y"])], ["n", 3, 2, 5, 7], {"y": None})
+    (clips,) = gstcudachunk.pull(
+        f"{raw_source('in', frames)} ! cudaupload ! cudachunkbatch clip=2 batch=2 scale=1 ! "
+        f"cudachunkview transpose=2,1,3,4 ! {chain}"
+    )
+    assert np.array_equal(-values(clips), frames.reshape(2, 2, 5, 7, 3).transpose(0, 4, 1, 2, 3))
+    assert clips.numbers == ((0, 1), (2, 3))
+
+
 def test_large_integers_are_not_rounded(through):
     chain = model([node("Neg", ["x"], ["y"])], [3], {"y": [3]}, TensorProto.INT64)
     x = 2**60 + np.arange(10)

@@ -48,17 +48,25 @@ RECIPES = {
     "full.mp4": f"{ramp()} {H264} -pix_fmt yuvj420p",
     "raw.y4m": ramp(),
     "long-sound.mp4": f"{ramp()} {SOUND.format(6)} {H264}",
+    "no-edits.mp4": f"{ramp()} {H264} -use_editlist 0",
+    "late.mkv": f"{ramp()} {SOUND.format(2)} {H264} -output_ts_offset 0.3",
+    "alpha.webm": f"{ramp()} -c:v libvpx-vp9 -lossless 1 -pix_fmt yuva420p",
+    "mpeg2.vob": f"{ramp()} -c:v mpeg2video -bf 2 -q:v 1",
+    "mpeg4.avi": f"{ramp()} -c:v mpeg4 -bf 2 -q:v 1",
+    "moving.gif": f"{ramp(rate=25)} -pix_fmt gray",
     "short.mp4": f"{ramp(5, size='320x160')} {H264}",
     "tall.mkv": f"{ramp(9, size='144x256')} {H264}",
     "colours.mp4": f"-f lavfi -i testsrc2=size=192x144 -frames:v 3 {H264} -colorspace bt709 "
     "-color_primaries bt709 -color_trc bt709 -chroma_sample_location left",
     "turned.mp4": "-i colours.mp4 -c copy -metadata:s:v rotate=90",
     "cut.mp4": "-ss 0.5 -i plain.mp4 -c copy",
+    "between.mp4": "-ss 0.48 -i plain.mp4 -c copy",
+    "small.y4m": ramp(2, size="64x48"),
     "sound.m4a": SOUND.format(1),
 }
-RAMPS = list(RECIPES)[:14]
-if Gst.ElementFactory.find("avdec_h264") is None:
-    RAMPS.remove("444.mp4")  # No GPU decodes it.
+RAMPS = list(RECIPES)[:20]
+if Gst.ElementFactory.find("avdec_h264") is None:  # NVIDIA's plugin alone decodes the others.
+    RAMPS = [name for name in RAMPS if not name.startswith(("444", "alpha", "mpeg", "moving"))]
 
 
 def output_of(command):
@@ -85,10 +93,10 @@ def in_clips(clips, monkeypatch):
 def probed(name):
     """Each frame's time in seconds, from the start of the file."""
     ask = f"ffprobe -v error -select_streams v -of default=nw=1:nk=1 {name} -show_entries"
-    if name.endswith("h264"):
+    if name.endswith(("h264", "vob", "avi")):  # They do not give each frame a time.
         return np.arange(60) / 30
-    start = float(output_of(f"{ask} format=start_time").replace(b"N/A", b"0"))
-    return np.array(output_of(f"{ask} frame=pts_time").split(), float) - start
+    times = np.array(output_of(f"{ask} frame=pts_time").split(), float)
+    return times - times[0] if name.endswith("ts") else times
 
 
 def read(paths, **options):
@@ -130,13 +138,22 @@ def test_fps_takes_the_first_frame_after_each_tick(name):
     assert_frames(read(name, fps=7.5), name, range(0, 60, 4))
     assert_frames(read(name, fps=4, start=1), name, [30, 38, 45, 53])
     assert_frames(read(name, fps=100), name, range(60))
-    assert len(read(name, start=50)) == 0
+    with warns(f'{name}" is left out: it has no frame between'):
+        assert len(read(name, start=50)) == 0
 
 
-def test_what_an_edit_list_hides_is_left_out():
-    rows = read("cut.mp4", start=0.5)
-    assert rows[:, 1].tolist() == list(range(15, 45))
-    assert np.abs(rows[:, 3] - 3 * np.arange(30, 60)).max() < 1.45
+@pytest.mark.parametrize("name", ["cut.mp4", "between.mp4"])
+@pytest.mark.parametrize("first", [0, 15])
+def test_what_an_edit_list_hides_is_left_out(name, first):
+    rows = read(name, start=first / 30, stop=1.4)
+    assert rows[:, 1].tolist() == list(range(first, 42))
+    assert np.abs(rows[:, 2] - probed(name)[first:42]).max() < 0.001
+    assert np.abs(rows[:, 3] - 3 * np.arange(15 + first, 57)).max() < 1.45
+
+
+def test_a_raw_file_leaves_nothing_to_the_next():
+    batches = list(gstcudachunk.videos(["short.mp4", "small.y4m", "short.mp4"], 4, readers=1))
+    assert [place.width for place in each(batches, "placements")] == [320] * 5 + [64] * 2 + [320] * 5
 
 
 def test_colours_and_orientation_belong_to_each_file():
@@ -225,7 +242,7 @@ DAMAGE = {
     "half.mp4": "cut short|corrupt",
     "half.mkv": "cut short or damaged: its frames end at .* of 2 s",
     "headless.mp4": "no playable streams|moov",
-    "codec.mkv": "no decoder for video/x-unknown",
+    "codec.mkv": "no decoder or demuxer for video/x-unknown",
     "sound.m4a": "no video",
 }
 
@@ -275,6 +292,7 @@ def test_decoders_are_reused_and_leaving_the_loop_closes_the_files(program, monk
         ({"fit": "fill ! x"}, gstcudachunk.Error, "fit"),
         ({"every": 2, "fps": 1}, gstcudachunk.PipelineError, "not both"),
         ({"start": 2, "stop": 1}, gstcudachunk.PipelineError, "after start"),
+        ({"stop": -1}, ValueError, "counts from the start"),
         ({"shard": (2, 2)}, gstcudachunk.PipelineError, "shard"),
         ({"every": 0}, gstcudachunk.PipelineError, "every"),
     ],

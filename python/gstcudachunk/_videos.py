@@ -69,6 +69,8 @@ def videos(
         raise TypeError(f"videos() got an unexpected keyword argument {unknown[0]!r}")
     if on_error not in ("raise", "skip"):
         raise ValueError(f'on_error must be "raise" or "skip", not {on_error!r}.')
+    if stop is not None and stop < 0:
+        raise ValueError(f"stop counts from the start of each file, so it cannot be {stop}.")
     if readers < 1:
         raise ValueError(f"readers must be 1 or more, not {readers}.")
     uris = [_uri(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]

@@ -3,6 +3,8 @@
 #include <bit>
 #include <utility>
 
+#include "kernels/runtime/log.hpp"
+
 namespace cudachunk::kernels {
 namespace {
 
@@ -25,6 +27,11 @@ class Infer final : public Operation {
       has_new_shapes_ = true;
     }
     item_ = std::make_unique<Layout>(item);
+    if (input.batched && !item.encoding.is_integer() &&
+        encoding_of(type_of(model_.input())).is_integer()) {
+      warn_user("The model \"" + model_.path() + "\" takes " + info(type_of(model_.input())).name +
+                ", to which values from 0 to 1 would be rounded. Make the batches with that type.");
+    }
     std::vector<Layout> outputs;
     for (const auto& output : shapes_.outputs) {
       Shape dims = output.row;

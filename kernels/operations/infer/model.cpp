@@ -89,7 +89,8 @@ Shapes Model::input_shapes(const Layout& item) const {
   throw InputError{title() + " takes \"" + input_.name + "\" with the shape " +
                    input_.shape_text() + ", but the stream has " + given +
                    (shape.empty() ? ",). " : "). ") +
-                   (row.size() >= 3 ? "Check size, layout and channels on cudachunktensor."
+                   (row.size() >= 3 ? "Check the batches' size, layout and channels, or reorder "
+                                      "their axes with cudachunkview transpose."
                                     : "Check dims on cudaupload, or reshape with cudachunkview.")};
 }
 

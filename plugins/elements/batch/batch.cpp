@@ -88,6 +88,7 @@ class Batch : public Configurable<BatchSettings> {
       if (pad == nullptr) return pad;
       GST_PAD_SET_ACCEPT_INTERSECT(pad);
       hide_latency(GST_PAD(pad));
+      Type::call<&Batch::expect_sources, FALSE>(self);
       return pad;
     };
     klass->start = Type::call<&Batch::start, FALSE>;
@@ -148,6 +149,13 @@ class Batch : public Configurable<BatchSettings> {
       kept_.emplace_back(source, std::move(frame));
     sources_.erase(pad);
     g_object_set_data(G_OBJECT(pad), "cudachunk-released", pad);
+    // Without a pad, only a deadline makes it call aggregate(), which then sends what is left.
+    if (pads().size() == 1) gst_aggregator_set_force_live(base_, TRUE);
+    return TRUE;
+  }
+
+  gboolean expect_sources() {
+    gst_aggregator_set_force_live(base_, settings().is_forced_live);
     return TRUE;
   }
 
@@ -156,7 +164,7 @@ class Batch : public Configurable<BatchSettings> {
     kernels::TensorOptions options = now.options();
     options.default_channels = 3;  // So that gray, RGBA and YUV can share a batch.
     max_delay_ = now.max_delay;
-    gst_aggregator_set_force_live(base_, now.is_forced_live);
+    expect_sources();
     batcher_ = std::make_unique<Batcher>(element(), std::move(options), now.batch, now.clip,
                                          interrupt_, std::bind_front(&Batch::push, this));
     refusal_.watch(element());
@@ -253,7 +261,8 @@ class Batch : public Configurable<BatchSettings> {
     };
     const std::vector<PadPtr> all = pads();
     const std::scoped_lock lock{mutex_};
-    return !kept_.empty() || std::ranges::any_of(all, has_frame) ? 0 : deadline_;
+    const bool is_left_over = all.empty() && batcher_->has_open_batch();
+    return is_left_over || !kept_.empty() || std::ranges::any_of(all, has_frame) ? 0 : deadline_;
   }
 
   GstFlowReturn aggregate(gboolean /*timeout*/) try {
@@ -275,6 +284,10 @@ class Batch : public Configurable<BatchSettings> {
     for (auto& [source, frame] : frames) {
       if (const GstFlowReturn flow = batcher_->add(*source, std::move(frame)); flow != GST_FLOW_OK)
         return flow;
+    }
+    if (all.empty()) {
+      deadline_ = GST_CLOCK_TIME_NONE;
+      return batcher_->send();
     }
     if (!has_ended) return send_if_overdue(batcher_->opened() != opened);
     const GstFlowReturn flow = batcher_->send();

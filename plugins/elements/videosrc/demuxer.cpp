@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "kernels/user_error.hpp"
+#include "plugins/elements/videosrc/frame_clock.hpp"
 
 namespace cudachunk {
 namespace {
@@ -80,7 +81,9 @@ int Demuxer::select(GstElement* /*bin*/, GstPad* /*pad*/, GstCaps* caps, GstElem
   if (demuxes) {
     gboolean is_broadcast = FALSE;
     gst_structure_get_boolean(gst_caps_get_structure(caps, 0), "systemstream", &is_broadcast);
-    self->container_ = is_broadcast != FALSE ? Container::kBroadcast : Container::kFile;
+    self->container_ = is_broadcast != FALSE ? Container::kBroadcast : Container::kOther;
+    if (std::string_view{GST_OBJECT_NAME(factory)} == "matroskademux")
+      self->container_ = Container::kMatroska;
   }
   return !demuxes && gst_element_factory_list_is_type(factory, GST_ELEMENT_FACTORY_TYPE_DECODER)
              ? kExpose
@@ -91,10 +94,10 @@ void Demuxer::fail(const std::string& reason) {
   std::unique_lock lock{mutex_};
   const std::string unknown = has_video_ ? "" : unknown_video_;
   lock.unlock();
-  client_.failure(unknown.empty()
-                      ? reason
-                      : "GStreamer has no decoder for " + unknown +
-                            " here. Install more of its plugins, such as gstreamer1.0-libav.");
+  client_.failure(unknown.empty() ? reason
+                                  : "GStreamer has no decoder or demuxer for " + unknown +
+                                        " here. Install more of its plugins, such as "
+                                        "gstreamer1.0-libav or gstreamer1.0-plugins-ugly.");
 }
 
 void Demuxer::note_all_streams() {
@@ -145,20 +148,29 @@ ObjectPtr<GstPad> Demuxer::parsed(GstPad* pad, GstCaps* caps, GstCaps* wanted) {
   return ObjectPtr<GstPad>{gst_element_get_static_pad(filter, "src")};
 }
 
-// The demuxer of a broadcast counts from the first reading of its clock, well before any frame.
-void Demuxer::count_from(Stream& video, GstClockTime first) {
-  std::unique_lock lock{mutex_};
-  if (container_ != Container::kBroadcast ||
-      !GST_CLOCK_TIME_IS_VALID(stream_time(video.segment, first)))
+Demuxer::Container Demuxer::container() const {
+  const std::scoped_lock lock{mutex_};
+  return container_;
+}
+
+void Demuxer::mend_segment(Stream& video, GstClockTime first) {
+  GstSegment& segment = video.segment;
+  if (!GST_CLOCK_TIME_IS_VALID(stream_time(segment, first))) return;
+  if (container() == Container::kBroadcast) {
+    // Its demuxer counts from the first reading of the sender's clock, well before any frame.
+    segment.start = segment.position = first;
+    segment.time = 0;
+  } else if (segment.start == 0 && first != 0 && GST_CLOCK_TIME_IS_VALID(segment.stop)) {
+    // In an MP4 without an edit list, reordering delays all frames, and the last lie past the end.
+    segment.stop += first;
+  } else {
     return;
-  lock.unlock();
-  video.segment.start = video.segment.position = first;
-  video.segment.time = 0;
-  client_.event(EventPtr{gst_event_new_segment(&video.segment)});
+  }
+  client_.event(EventPtr{gst_event_new_segment(&segment)});
 }
 
 GstFlowReturn Demuxer::take(Stream& stream, BufferPtr buffer) {
-  if (stream.is_video && !std::exchange(stream.has_begun, true)) count_from(stream, buffer->pts);
+  if (stream.is_video && !std::exchange(stream.has_begun, true)) mend_segment(stream, buffer->pts);
   const GstClockTime time = stream_time(stream.segment, buffer->pts);
   const GstClockTime start =
       GST_CLOCK_TIME_IS_VALID(time) ? time : stream_time(stream.segment, buffer->dts);
@@ -167,18 +179,25 @@ GstFlowReturn Demuxer::take(Stream& stream, BufferPtr buffer) {
     stream.end = std::max(
         stream.end, start + (GST_BUFFER_DURATION_IS_VALID(buffer.get()) ? buffer->duration : 0));
   }
-  return stream.is_video ? client_.frame(std::move(buffer), time) : GST_FLOW_OK;
+  return stream.is_video ? client_.frame(std::move(buffer), container() == Container::kBroadcast)
+                         : GST_FLOW_OK;
 }
 
 void Demuxer::take(Stream& stream, EventPtr event) {
   const GstEventType type = GST_EVENT_TYPE(event.get());
-  if (type == GST_EVENT_SEGMENT) gst_event_copy_segment(event.get(), &stream.segment);
+  if (type == GST_EVENT_SEGMENT) {
+    gst_event_copy_segment(event.get(), &stream.segment);
+    // Its demuxer counts from the first block, but the file's times and its duration from 0.
+    if (container() == Container::kMatroska) stream.segment.start = stream.segment.time = 0;
+    event.reset(gst_event_new_segment(&stream.segment));
+  }
   if (stream.is_video) client_.event(std::move(event));
   if (type != GST_EVENT_EOS) return;
   gint64 duration = -1;
   if (stream.is_video) gst_pad_peer_query_duration(stream.inlet->pad(), GST_FORMAT_TIME, &duration);
   std::unique_lock lock{mutex_};
-  if (container_ == Container::kFile && duration > 0) duration_ = duration;
+  if (container_ != Container::kNone && container_ != Container::kBroadcast && duration > 0)
+    duration_ = duration;
   stream.has_ended = true;
   if (!std::ranges::all_of(streams_, &Stream::has_ended)) return;
   lock.unlock();

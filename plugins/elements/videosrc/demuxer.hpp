@@ -14,7 +14,7 @@ class Demuxer : Immovable {
   struct Client {
     /// Gets the video's caps before its data, and returns those that it must be parsed into.
     std::function<CapsPtr(GstCaps*)> choose;
-    std::function<GstFlowReturn(BufferPtr, GstClockTime stream_time)> frame;
+    std::function<GstFlowReturn(BufferPtr, bool is_broadcast)> frame;
     std::function<void(EventPtr)> event;
     /// Every stream has ended.
     std::function<void()> end;
@@ -33,8 +33,8 @@ class Demuxer : Immovable {
   [[nodiscard]] static GstClockTime slack(GstClockTime length);
 
  private:
-  // Only a file states its duration; that of the others is a guess.
-  enum class Container : std::uint8_t { kNone, kFile, kBroadcast };
+  // A bare stream and a broadcast state no duration; theirs is a guess.
+  enum class Container : std::uint8_t { kNone, kBroadcast, kMatroska, kOther };
 
   struct Stream {
     bool is_video = false;  // The one that is read.
@@ -48,9 +48,10 @@ class Demuxer : Immovable {
   static int select(GstElement*, GstPad*, GstCaps*, GstElementFactory* factory, Demuxer* self);
   void add_stream(GstPad* pad);
   [[nodiscard]] ObjectPtr<GstPad> parsed(GstPad* pad, GstCaps* caps, GstCaps* wanted);
-  void count_from(Stream& video, GstClockTime first);
+  void mend_segment(Stream& video, GstClockTime first);
   GstFlowReturn take(Stream& stream, BufferPtr buffer);
   void take(Stream& stream, EventPtr event);
+  [[nodiscard]] Container container() const;
   void note_all_streams();
   void fail(const std::string& reason);
 

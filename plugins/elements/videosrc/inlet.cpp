@@ -67,10 +67,4 @@ void catch_errors(GstBus* bus, std::function<void(const std::string&)> report) {
                            [](gpointer done) { delete static_cast<Report*>(done); });
 }
 
-GstClockTime stream_time(const GstSegment& segment, GstClockTime timestamp) {
-  return segment.format == GST_FORMAT_TIME
-             ? gst_segment_to_stream_time(&segment, GST_FORMAT_TIME, timestamp)
-             : GST_CLOCK_TIME_NONE;
-}
-
 }  // namespace cudachunk

@@ -36,7 +36,4 @@ class Inlet : Immovable {
 /// every message.
 void catch_errors(GstBus* bus, std::function<void(const std::string&)> report);
 
-/// The stream time of a timestamp in the segment. None if it lies outside, or has none.
-[[nodiscard]] GstClockTime stream_time(const GstSegment& segment, GstClockTime timestamp);
-
 }  // namespace cudachunk

@@ -7,6 +7,7 @@
 
 #include "plugins/elements/videosrc/decoder.hpp"
 #include "plugins/elements/videosrc/frame_choice.hpp"
+#include "plugins/elements/videosrc/frame_clock.hpp"
 #include "plugins/elements/videosrc/key_frames.hpp"
 
 namespace cudachunk {
@@ -20,6 +21,7 @@ class Reader : Immovable {
   struct Outcome {
     GstFlowReturn flow = GST_FLOW_OK;  ///< Downstream's.
     std::string failure;               ///< What is wrong with the file, in sentences.
+    bool is_empty = false;  ///< It was read to its end, and none of its frames was chosen.
   };
 
   Reader(GstPad* pad, const FrameChoice::Rule& rule, int gpu) : pad_{pad}, rule_{rule}, gpu_{gpu} {}
@@ -29,7 +31,7 @@ class Reader : Immovable {
   void cancel(GstFlowReturn flow);
 
  private:
-  // What the file's thread knows of one attempt to read it.
+  // One attempt to read a file. A decoder may have a thread of its own, so the mutex guards this.
   struct Attempt {
     Attempt(const FrameChoice::Rule& rule, unsigned index)
         : source{index}, choice{rule}, search{choice.earliest()} {}
@@ -37,24 +39,26 @@ class Reader : Immovable {
     unsigned source;
     FrameChoice choice;
     KeyFrameSearch search;
-    GstSegment segment{};  // Of the decoded frames.
-    EventPtr orientation;  // A tag that has yet to be pushed.
-    bool has_segment = false;
+    FrameClock clock;
+    EventPtr orientation;      // A tag that has yet to be pushed.
     bool has_decoder = false;  // Raw video needs none.
+    int ends = 0;              // The demuxer's, and that of the decoded frames.
     std::uint64_t encoded = 0;
     std::uint64_t decoded = 0;
-    GstClockTime latest = 0;   // The time of a decoded frame.
-    GstClockTime longest = 0;  // That one was shown.
+    std::uint64_t chosen = 0;
+    std::optional<Outcome> outcome;  // The first.
   };
 
-  [[nodiscard]] Outcome try_to_read(const std::string& uri);
+  [[nodiscard]] Outcome try_to_read(const std::string& uri, unsigned source);
+  /// Needs the lock.
   [[nodiscard]] std::string shortfall(GstClockTime expected_end) const;
   [[nodiscard]] CapsPtr choose_decoder(GstCaps* caps);
-  GstFlowReturn decode(std::vector<BufferPtr> frames);
+  GstFlowReturn take_encoded(BufferPtr frame, bool is_broadcast);
   void take_encoded(EventPtr event);
+  GstFlowReturn decode(std::vector<BufferPtr> frames);
   GstFlowReturn take_decoded(BufferPtr frame);
   void take_decoded(EventPtr event);
-  [[nodiscard]] GstClockTime time_of(GstBuffer* frame, std::uint64_t number) const;
+  void note_end();
   void settle(Outcome outcome);
   void fail(const std::string& reason) { settle({.failure = reason}); }
   [[nodiscard]] bool is_settled();
@@ -62,12 +66,10 @@ class Reader : Immovable {
   GstPad* pad_;
   FrameChoice::Rule rule_;
   int gpu_;
-  std::unique_ptr<Attempt> attempt_;
   std::set<GstElementFactory*> unfit_;  // They gave no frame of this file.
-  double frame_rate_ = 0;
 
-  std::mutex mutex_;                // Guards the next two.
-  std::optional<Outcome> outcome_;  // The first of this attempt.
+  std::mutex mutex_;  // Guards the next two. It is never held while data is passed on.
+  Attempt attempt_{rule_, 0};
   GstFlowReturn cancelled_ = GST_FLOW_OK;
   std::condition_variable settled_;
 

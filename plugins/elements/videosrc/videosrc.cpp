@@ -141,7 +141,7 @@ class VideoSource : public Configurable<VideoSourceSettings> {
     settings_ = checked_settings();
     if (settings_.every != 1 && settings_.fps != 0)
       throw SettingsError{"Set every or fps, but not both."};
-    if (settings_.stop >= 0 && settings_.stop <= settings_.start)
+    if (settings_.stop != -1 && settings_.stop <= settings_.start)
       throw SettingsError{"stop must lie after start, or no frame is left."};
     uris_ = split_uris(settings_.uris);
     if (uris_.empty()) throw SettingsError{"Set uris to the videos to read."};
@@ -204,8 +204,14 @@ class VideoSource : public Configurable<VideoSourceSettings> {
         settings_.is_ordered ? std::exchange(outlet->next, outlet->next + pad_count_) : next_++;
     const std::size_t source = rank_.index + turn * rank_.count;
     if (source >= uris_.size()) return GST_FLOW_EOS;
-    const auto [flow, failure] = outlet->reader->read(uris_[source], static_cast<unsigned>(source));
-    if (failure.empty()) return flow;
+    const auto [flow, failure, is_empty] =
+        outlet->reader->read(uris_[source], static_cast<unsigned>(source));
+    if (failure.empty()) {
+      if (is_empty)
+        warn_user('"' + name_of(uris_[source]) +
+                  "\" is left out: it has no frame between start and stop.");
+      return flow;
+    }
     const std::string text = '"' + name_of(uris_[source]) + "\" cannot be read. " + failure;
     if (settings_.skips_errors) {
       warn_user(text);
