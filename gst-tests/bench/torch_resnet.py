@@ -12,6 +12,7 @@ import time
 from collections.abc import Callable
 
 import gstcudachunk
+import numpy
 import onnxruntime
 import torch
 import torchvision
@@ -72,8 +73,8 @@ def bare(options: dict[str, str]) -> float:
         raise ModuleNotFoundError("onnxruntime-gpu")
     scores = torch.empty(BATCH, 1000, dtype=torch.float16, device="cuda")
     binding = session.io_binding()
-    binding.bind_input("images", "cuda", 0, "float16", images.shape, images.data_ptr())
-    binding.bind_output("scores", "cuda", 0, "float16", scores.shape, scores.data_ptr())
+    binding.bind_input("images", "cuda", 0, numpy.float16, images.shape, images.data_ptr())
+    binding.bind_output("scores", "cuda", 0, numpy.float16, scores.shape, scores.data_ptr())
     run = onnxruntime.RunOptions()
     run.add_run_config_entry("disable_synchronize_execution_providers", "1")
 

@@ -153,7 +153,9 @@ def test_what_an_edit_list_hides_is_left_out(name, first):
 
 def test_a_raw_file_leaves_nothing_to_the_next():
     batches = list(gstcudachunk.videos(["short.mp4", "small.y4m", "short.mp4"], 4, readers=1))
-    assert [place.width for place in each(batches, "placements")] == [320] * 5 + [64] * 2 + [320] * 5
+    assert [place.width for place in each(batches, "placements")] == [320] * 5 + [64] * 2 + [
+        320
+    ] * 5
 
 
 def test_colours_and_orientation_belong_to_each_file():

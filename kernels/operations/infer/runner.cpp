@@ -116,7 +116,9 @@ void Runner::capture([[maybe_unused]] Stream& stream) {
     };
     stream.zero(reinterpret_cast<std::byte*>(input_.data), input_.bytes());
     // The first run chooses kernels, and the second settles the memory.
-    if (!succeeds() || !succeeds()) return;
+    for (int count = 0; count < 2; ++count) {
+      if (!succeeds()) return;
+    }
     in_turn(stream, true,
             [&] { replay_ = capture_graph(context_, cuda_handle(stream), run_on_zeros); });
     log_info(replay_ ? "Replaying the model as a graph"

@@ -189,6 +189,8 @@ void FrameConverter::load(Stream& stream) {
 void FrameConverter::enqueue(Stream& stream, const Items& frame, std::uint8_t* to) const {
   const Picture picture = as_used(frame.layout->picture);
   const Fitting fit = fitting(picture);
+  Normalisation output = normalisation_;
+  output.to = to;
   const auto launch = [&]<class Pixels>(Pixels pixels) {
     locate(pixels, frame);
     Resizing<Pixels> job{
@@ -197,8 +199,7 @@ void FrameConverter::enqueue(Stream& stream, const Items& frame, std::uint8_t* t
         picture.orientation,
         resized_axis(options_.filter, fit.width, fit.scaled_width, fit.left, width_),
         resized_axis(options_.filter, fit.height, fit.scaled_height, fit.top, height_),
-        normalisation_};
-    job.output.to = to;
+        output};
     // Pillow does, and a cubic can make more than one level of that.
     job.rounds = options_.filter == Filter::kBicubic && frame.encoding.bits == 8;
     // Otherwise a small tensor of a large frame would have too few tiles to fill a GPU.

@@ -10,8 +10,10 @@ namespace cudachunk::kernels {
 inline constexpr int kMostChannels = 4;
 using Pixel = std::array<float, kMostChannels>;
 
-[[nodiscard]] CUDACHUNK_FOLDED float clipped(float value, float white) {
-  return value < 0 ? 0 : (value > white ? white : value);
+template <class T>
+[[nodiscard]] CUDACHUNK_FOLDED T clipped(T value, T most) {
+  const T positive = value < 0 ? 0 : value;
+  return positive > most ? most : positive;
 }
 
 /// A frame's components, in samples of one or two bytes. It is under 4 GiB.
@@ -31,8 +33,7 @@ struct StoredPixels {
     };
 
     [[nodiscard]] CUDACHUNK_FOLDED Pair around(int pixel) const {
-      int place = pixel * step - lead;
-      place = place < 0 ? 0 : (place > last ? last : place);
+      const int place = clipped(pixel * step - lead, last);
       return {place >> 3, (place + 7) >> 3, place & 7};
     }
 

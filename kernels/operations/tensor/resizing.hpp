@@ -1,6 +1,8 @@
 // A video frame as a tensor, in one kernel: to RGB, upright, resized, placed and normalised.
 #pragma once
 
+#include <algorithm>
+
 #include "kernels/operations/common/tiles.hpp"
 #include "kernels/operations/tensor/pixels.hpp"
 #include "kernels/picture.hpp"
@@ -19,10 +21,14 @@ struct ResizedAxis {
     float step = 0;
   };
 
+  [[nodiscard]] CUDACHUNK_FOLDED bool covers(int place) const {
+    return place >= offset && place - offset < scaled;
+  }
+
   /// For a place in the tensor. There are none where that is padding.
   [[nodiscard]] CUDACHUNK_FOLDED Taps taps(int place) const {
+    if (!covers(place)) return {};
     const int output = place - offset;
-    if (output < 0 || output >= scaled) return {};
     if (filter == Filter::kNearest) {
       const auto nearest =
           static_cast<int>((2 * std::int64_t{output} + 1) * length / (2 * std::int64_t{scaled}));
@@ -106,12 +112,12 @@ struct Resizing {
     }
 
     /// Pillow clips what a cubic overshoots after each pass.
-    [[nodiscard]] CUDACHUNK_FOLDED Pixel mean(float white, bool rounds) const {
+    [[nodiscard]] CUDACHUNK_FOLDED Pixel mean(float white, bool to_levels) const {
       const float factor = 1 / weight;
       Pixel pixel{};
       for (int index = 0; index < kMostChannels; ++index) {
         const float value = clipped(total[index] * factor, white);
-        pixel[index] = rounds ? std::floor(value + 0.5F) : value;
+        pixel[index] = to_levels ? std::floor(value + 0.5F) : value;
       }
       return pixel;
     }
@@ -141,45 +147,46 @@ struct Resizing {
   CUDACHUNK_FOLDED void operator()(std::size_t tile, Shared& shared, Threads& threads) const {
     const int left = static_cast<int>(tile % tiles_across()) * kSide;
     const int top = static_cast<int>(tile / tiles_across()) * tile_rows;
-    // Neighbouring threads read neighbouring bytes, whichever way the frame is stored.
-    const auto strip_column = [&](int n) { return orientation.transposes ? n / kSide : n % kSide; };
-    const auto strip_row = [&](int n) { return orientation.transposes ? n % kSide : n / kSide; };
     const auto has_output = [&](int n) {
       return n / kSide < tile_rows && top + n / kSide < down.places &&
              left + n % kSide < across.places;
     };
-    const auto is_picture = [&](int n, const Local& own) {
-      const int x = left + n % kSide - across.offset;
-      return own.down.end != 0 && x >= 0 && x < across.scaled;
-    };
-
     threads.each([&](int thread, Local& own) {
       const int column = left + strip_column(thread);
       if (column < across.places) own.across = across.taps(column);
-      if (has_output(thread)) own.down = down.taps(top + thread / kSide);
+      if (has_output(thread) && across.covers(left + thread % kSide))
+        own.down = down.taps(top + thread / kSide);
     });
-    const int first = down.taps(top > down.offset ? top : down.offset).first;
-    const int after = down.offset + down.scaled;
-    const int last = (top + tile_rows < after ? top + tile_rows : after) - 1;
+    const int first = down.taps(std::max(top, down.offset)).first;
+    const int last = std::min(top + tile_rows, down.offset + down.scaled) - 1;
     const int end = last < top ? 0 : down.taps(last).end;
     for (int strip = first; strip < end; strip += kSide) {
       threads.each([&](int thread, Local& own) {
         if (const int row = strip + strip_row(thread); row < end && own.across.end != 0)
           shared.strip[strip_row(thread)][strip_column(thread)] = filter_across(own.across, row);
       });
-      threads.each([&](int thread, Local& own) {
-        if (!is_picture(thread, own)) return;
-        const int stop = own.down.end < strip + kSide ? own.down.end : strip + kSide;
-        for (int row = own.down.first > strip ? own.down.first : strip; row < stop; ++row)
-          own.sum.add(shared.strip[row - strip][thread % kSide], down.weight(own.down, row));
-      });
+      threads.each([&](int thread, Local& own) { add_down(shared, strip, thread % kSide, own); });
     }
     threads.each([&](int thread, Local& own) {
       if (!has_output(thread)) return;
       const auto row = static_cast<std::size_t>(top) + thread / kSide;
       output.write(row * across.places + left + thread % kSide,
-                   is_picture(thread, own) ? own.sum.mean(pixels.white, rounds) : output.fill);
+                   own.down.end != 0 ? own.sum.mean(pixels.white, rounds) : output.fill);
     });
+  }
+
+  // Neighbouring threads read neighbouring bytes, whichever way the frame is stored.
+  [[nodiscard]] CUDACHUNK_FOLDED int strip_column(int thread) const {
+    return orientation.transposes ? thread / kSide : thread % kSide;
+  }
+  [[nodiscard]] CUDACHUNK_FOLDED int strip_row(int thread) const {
+    return orientation.transposes ? thread % kSide : thread / kSide;
+  }
+
+  CUDACHUNK_FOLDED void add_down(const Shared& shared, int strip, int column, Local& own) const {
+    const int end = std::min(own.down.end, strip + kSide);
+    for (int row = std::max(own.down.first, strip); row < end; ++row)
+      own.sum.add(shared.strip[row - strip][column], down.weight(own.down, row));
   }
 
   [[nodiscard]] CUDACHUNK_FOLDED Pixel filter_across(const ResizedAxis::Taps& taps, int y) const {

@@ -1,7 +1,5 @@
 #include "plugins/elements/videosrc/decoder.hpp"
 
-#include <algorithm>
-
 namespace cudachunk {
 namespace {
 
@@ -19,15 +17,15 @@ std::vector<ObjectPtr<GstElementFactory>> Decoder::candidates(const GstCaps* cap
       gst_element_factory_list_get_elements(GST_ELEMENT_FACTORY_TYPE_DECODER, GST_RANK_MARGINAL),
       gst_plugin_feature_rank_compare_func)};
   std::vector<ObjectPtr<GstElementFactory>> fitting;
-  for (const GList* link = all.get(); link != nullptr; link = link->next) {
-    auto* factory = GST_ELEMENT_FACTORY(link->data);
-    if (gst_element_factory_can_sink_any_caps(factory, codec.get()))
-      fitting.push_back(share(factory));
+  for (const bool is_hardware : {true, false}) {
+    for (const GList* link = all.get(); link != nullptr; link = link->next) {
+      auto* factory = GST_ELEMENT_FACTORY(link->data);
+      if (gst_element_factory_list_is_type(factory, GST_ELEMENT_FACTORY_TYPE_HARDWARE) ==
+              static_cast<gboolean>(is_hardware) &&
+          gst_element_factory_can_sink_any_caps(factory, codec.get()))
+        fitting.push_back(share(factory));
+    }
   }
-  std::ranges::stable_partition(fitting, [](const auto& factory) {
-    return gst_element_factory_list_is_type(factory.get(), GST_ELEMENT_FACTORY_TYPE_HARDWARE) !=
-           FALSE;
-  });
   return fitting;
 }
 
