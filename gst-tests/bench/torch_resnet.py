@@ -87,7 +87,8 @@ def bare(options: dict[str, str]) -> float:
 
 def main() -> None:
     if sys.argv[1] == "bare":
-        print(max(bare({"prefer_nhwc": nhwc}) for nhwc in "01"))
+        nhwc = {"prefer_nhwc": "1"}
+        print(max(map(bare, [{}, nhwc, {**nhwc, "fuse_conv_bias": "1"}])))
         return
     torch.backends.cudnn.benchmark = True
     model = torchvision.models.resnet50().eval().half().cuda()

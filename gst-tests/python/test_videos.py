@@ -264,7 +264,7 @@ def test_a_bad_file_is_named_with_the_cause_or_skipped(kind, tmp_path):
 def test_a_failed_list_leaves_no_output_file(tmp_path):
     line = (
         'cudachunkvideosrc uris="short.mp4 absent.mp4" ! cudaupload ! cudachunkbatch size=4 ! '
-        f"cudadownload ! cudachunkfilesink location={tmp_path}/out.npy"
+        f"cudachunkdownload ! cudachunkfilesink location={tmp_path}/out.npy"
     )
     assert "absent.mp4" in launch(line)
     assert list(tmp_path.iterdir()) == []
@@ -304,7 +304,7 @@ def test_bad_arguments_are_named(options, error, text):
         read("short.mp4", **options)
 
 
-@pytest.mark.parametrize("decoder", ["decodebin", "qtdemux ! h264parse ! openh264dec ! videorate"])
+@pytest.mark.parametrize("decoder", ["decodebin", "qtdemux ! h264parse ! openh264dec ! videoscale"])
 @pytest.mark.parametrize("properties", ["", "type=uint8", "size=8 type=uint8"])
 def test_a_decoder_feeds_cudachunktensor_its_yuv(decoder, properties):
     needs("openh264dec")

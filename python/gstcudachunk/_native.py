@@ -110,6 +110,8 @@ def library() -> Library:
             "GStreamer does not find the plugin cudachunk. Install gst-cudachunk, "
             "and add its gstreamer-1.0 folder to GST_PLUGIN_PATH."
         )
+    # Otherwise stock nvcodec takes the short names as soon as one of its decoders is made.
+    Gst.Plugin.load_by_name("cudachunknames")
     return Library("libgstcudachunk-1.0.so.0")
 
 

@@ -217,7 +217,8 @@ void Reader::take_decoded(EventPtr event) {
     throw FormatError{std::string{"It decodes to "} + (format != nullptr ? format : "a format") +
                       ", which downstream does not take."};
   }
-  gst_pad_push_event(pad_, event.release());
+  gst_pad_push_event(
+      pad_, decoder_ ? gst_event_new_caps(decoder_->retagged(caps).get()) : event.release());
 }
 
 GstFlowReturn Reader::take_decoded(BufferPtr frame) {
