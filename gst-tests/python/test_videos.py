@@ -46,6 +46,9 @@ RECIPES = {
     "jpeg.avi": f"{ramp()} -c:v mjpeg -q:v 1",
     "444.mp4": f"{ramp()} {H264} -pix_fmt yuv444p",
     "full.mp4": f"{ramp()} {H264} -pix_fmt yuvj420p",
+    "full.ts": f"{ramp()} {H264} -pix_fmt yuvj420p -x264-params cqm=jvt:cqm4={','.join('7' * 16)}",
+    "full-hevc.mp4": f"{ramp()} -c:v libx265 -pix_fmt yuvj420p "
+    "-x265-params qp=1:keyint=12:log-level=0:temporal-layers=1",
     "raw.y4m": ramp(),
     "long-sound.mp4": f"{ramp()} {SOUND.format(6)} {H264}",
     "no-edits.mp4": f"{ramp()} {H264} -use_editlist 0",
@@ -64,7 +67,7 @@ RECIPES = {
     "small.y4m": ramp(2, size="64x48"),
     "sound.m4a": SOUND.format(1),
 }
-RAMPS = list(RECIPES)[:20]
+RAMPS = list(RECIPES)[:22]
 if Gst.ElementFactory.find("avdec_h264") is None:  # NVIDIA's plugin alone decodes the others.
     RAMPS = [name for name in RAMPS if not name.startswith(("444", "alpha", "mpeg", "moving"))]
 
@@ -167,6 +170,20 @@ def test_colours_and_orientation_belong_to_each_file():
     )
     assert np.abs(values(plain)[0] - rgb_of(y, u, v)).max() < 0.001
     assert np.array_equal(values(turned)[0], np.rot90(values(plain)[0]))
+
+
+@pytest.mark.parametrize(
+    ("decoder", "names"),
+    [("openh264dec", ["full.ts", "plain.ts"]), ("libde265dec", ["full-hevc.mp4"])],
+)
+def test_a_decoder_that_gives_no_tags_gets_the_streams(decoder, names, program, monkeypatch):
+    needs(decoder, "avdec_h264")
+    monkeypatch.setenv("GST_PLUGIN_FEATURE_RANK", f"{decoder}:MAX")
+    grays = program(
+        f"import gstcudachunk, numpy\nfor batch in gstcudachunk.videos({names}, 1, every=36, scale=1, "
+        "readers=1, then='cudachunkdownload'): print(numpy.from_dlpack(batch).mean())"
+    )
+    assert np.abs(np.array(grays.split(), float) - [0, 108] * len(names)).max() < 1.45
 
 
 def test_the_call_of_the_readme():

@@ -79,7 +79,7 @@ TEST_P(OrderingOfBatches, EachOutputOfAModelIsOrderedWithItsOwnConsumer) {
     device->delay(late, kLate);
     Rig rig{"cudaupload dims=2 chunk-size=32 depth=2 ! cudachunkinfer name=it model=" +
                 files.write("m.onnx", onnx_file()) +
-                " it.src_z ! cudachunkmap name=second expr=x[0,0] edge=nearest ! cudadownload ! "
+                " it.src_z ! cudachunkmap name=second expr=-x[0,0] edge=nearest ! cudadownload ! "
                 "fakesink name=sums async=false it.src ! cudachunkscale factor=-1 ! cudadownload",
             device};
     Bytes sums;
@@ -88,6 +88,19 @@ TEST_P(OrderingOfBatches, EachOutputOfAModelIsOrderedWithItsOwnConsumer) {
     EXPECT_EQ(difference(bytes_of(rig.finish()), input), "") << late;
     EXPECT_EQ(difference(sums, doubled(input)), "") << late;
   }
+}
+
+TEST_P(OrderingOfBatches, AnOperatorOnTheCpuWaitsForItsInputToo) {
+  if (!has_onnx_runtime()) GTEST_SKIP() << "No ONNX Runtime";
+  const Scratch files;
+  const Bytes input = random_floats(8 * kFrames);
+  const auto values = values_of<float>(input);
+  std::vector<float> greater(values.size());
+  for (std::size_t n = 0; n < values.size(); ++n) greater[n] = values[n] > values[n ^ 1] ? 1 : 0;
+  probe->delay("up", kLate);
+  const std::string chain = "cudaupload name=up dims=2 chunk-size=32 ! cudachunkinfer model=" +
+                            files.write("m.onnx", onnx_file(2, "Hardmax")) + " ! cudadownload";
+  EXPECT_EQ(difference(through(chain, input, 32), bytes_of(greater)), "");
 }
 
 }  // namespace

@@ -27,7 +27,8 @@ TEST(CapsMemo, ALaterPipelineGetsTheSameAnswerWithoutWorkingItOut) {
 
 TEST(CapsMemo, AnswersFollowTheProperties) {
   // A map that changes the type takes formats that the next element does not.
-  const Pipeline pipeline{"cudachunkmap name=map ! cudachunktensor"};
+  const Pipeline pipeline{
+      "cudachunkmap name=map ! capsfilter caps=\"video/x-raw(memory:CUDAChunk),format=RGB\""};
   for (int round = 0; round < 2; ++round) {
     g_object_set(pipeline["map"], "type", nullptr, nullptr);
     const CapsPtr plain = ask(pipeline["map"], "sink");

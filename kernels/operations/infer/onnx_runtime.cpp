@@ -12,8 +12,8 @@
 namespace cudachunk::kernels::onnx {
 namespace {
 
-// That of release 1.21, the first to tell a session's own logger what falls back to the CPU.
-constexpr std::uint32_t kVersion = 21;
+// That of release 1.23, the first to tell in which memory a model wants its input and outputs.
+constexpr std::uint32_t kVersion = 23;
 constexpr int kWarnings = 2;
 
 struct ApiBase {
@@ -31,7 +31,7 @@ Api load(const std::string& file) {
   dladdr(entry.address, &found);
   void* const* table = get_base()->table(kVersion);
   if (table == nullptr) {
-    throw UserError{std::string{"This element needs ONNX Runtime 1.21 or later, but "} +
+    throw UserError{std::string{"This element needs ONNX Runtime 1.23 or later, but "} +
                     found.dli_fname + " is " + get_base()->release() + "."};
   }
   Api api{table, found.dli_fname};

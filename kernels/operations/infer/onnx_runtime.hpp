@@ -90,8 +90,11 @@ struct Api {
   Status (*create_cuda_options)(Handle*) = at(205);
   Status (*set_cuda_options)(Handle, const char* const*, const char* const*, std::size_t) = at(206);
   Release release_cuda_options = at(208);
+  void (*device_type)(Handle, int*) = at(225);
   Status (*set_cuda_pointer)(Handle, const char*, void*) = at(263);
   Status (*set_logger)(Handle, Logger, void*) = at(266);
+  Status (*input_memories)(Handle, Handle*, std::size_t) = at(380);
+  Status (*output_memories)(Handle, Handle*, std::size_t) = at(381);
 };
 
 }  // namespace cudachunk::kernels::onnx

@@ -36,15 +36,9 @@ void copy(Stream& stream, std::uint8_t* to, const std::uint8_t* from, std::size_
   stream.copy(reinterpret_cast<std::byte*>(to), reinterpret_cast<const std::byte*>(from), bytes);
 }
 
-// With the device's context current. On the host it waits for the stream instead, so that an
-// exception reaches this thread.
-void in_turn(Stream& stream, bool on_gpu, const std::function<void()>& work) {
-  if (on_gpu) {
-    stream.launch({.cuda = [&](CUstream_st*) { return work(), 0; }});
-  } else {
-    stream.finish();
-    work();
-  }
+// With the device's context current. On the host it runs on this thread, which gets its exceptions.
+void in_context(Stream& stream, bool on_gpu, const std::function<void()>& work) {
+  on_gpu ? stream.launch({.cuda = [&](CUstream_st*) { return work(), 0; }}) : work();
 }
 
 }  // namespace
@@ -62,7 +56,7 @@ Runner::Runner(const Model& model, const Shapes& shapes, std::size_t rows,
         Binding{&model.outputs()[outputs_.size()], has_batch_axis ? batch_of(rows, row) : row}));
   }
   load_jobs<Conversion>(stream);
-  in_turn(stream, context_ != nullptr, [&] {
+  in_context(stream, context_ != nullptr, [&] {
     session_ = std::make_unique<Session>(
         model.api(), model.path(),
         SessionOptions{.fixed_dims = named_dims(model.input(), input_.shape),
@@ -79,7 +73,7 @@ Runner::Runner(const Model& model, const Shapes& shapes, std::size_t rows,
               "\" is slow, because ONNX Runtime leaves these "
               "operators to the CPU: " +
               slow + ". Export it without them, or for another opset or type.");
-  } else if (context_ != nullptr && options.uses_graph) {
+  } else if (!session_->uses_cpu() && options.uses_graph) {
     capture(stream);
   }
 }
@@ -97,7 +91,8 @@ Runner::~Runner() {
 }
 
 void Runner::run(Stream& stream, const Binding& input, std::span<const Binding> outputs) const {
-  in_turn(stream, context_ != nullptr, [&] { session_->run(input, outputs); });
+  if (session_->uses_cpu()) stream.finish();
+  in_context(stream, context_ != nullptr, [&] { session_->run(input, outputs); });
 }
 
 // This happens once, before the first result leaves, because an application that waited for the
@@ -119,8 +114,8 @@ void Runner::capture([[maybe_unused]] Stream& stream) {
     for (int count = 0; count < 2; ++count) {
       if (!succeeds()) return;
     }
-    in_turn(stream, true,
-            [&] { replay_ = capture_graph(context_, cuda_handle(stream), run_on_zeros); });
+    in_context(stream, true,
+               [&] { replay_ = capture_graph(context_, cuda_handle(stream), run_on_zeros); });
     log_info(replay_ ? "Replaying the model as a graph"
                      : "The model cannot be replayed as a graph");
     // The library's own CUDA runtime may keep the capture's error for its next run.

@@ -1,5 +1,7 @@
 #include "kernels/operations/infer/session.hpp"
 
+#include <algorithm>
+
 #include "kernels/runtime/host/processors.hpp"
 #include "kernels/runtime/log.hpp"
 #include "kernels/user_error.hpp"
@@ -71,6 +73,12 @@ Session::Session(const Api& api, std::string path, const SessionOptions& options
   api.check(api.create_session(api.environment, path_.c_str(), settings.get(), &loaded),
             "The model \"" + path_ + "\" is damaged, or is none that ONNX Runtime can run");
   session_.reset(loaded);
+  uses_cpu_ = options.stream == nullptr || !cpu_operators_.empty() ||
+              has_port_on_cpu(api.input_count, api.input_memories) ||
+              has_port_on_cpu(api.output_count, api.output_memories);
+  if (!uses_cpu_)
+    api.check(
+        api.configure_run(run_options_.get(), "disable_synchronize_execution_providers", "1"));
 }
 
 void Session::add_gpu(Handle to, const SessionOptions& options) const {
@@ -85,6 +93,7 @@ void Session::add_gpu(Handle to, const SessionOptions& options) const {
 
   std::map<std::string, std::string> all = options.cuda_options;
   all.emplace("prefer_nhwc", "1");
+  all.emplace("fuse_conv_bias", "1");
   all["device_id"] = std::to_string(options.gpu);
   all["enable_cuda_graph"] = "0";  // It would capture in the global mode. See capture_graph().
   std::vector<const char*> keys;
@@ -97,8 +106,20 @@ void Session::add_gpu(Handle to, const SessionOptions& options) const {
              options.cuda_options.empty() ? refusal : "cuda-options cannot be set");
   api_.check(api_.set_cuda_pointer(raw, "user_compute_stream", options.stream));
   api_.check(api_.add_cuda_provider(to, raw), refusal);
-  api_.check(
-      api_.configure_run(run_options_.get(), "disable_synchronize_execution_providers", "1"));
+}
+
+bool Session::has_port_on_cpu(decltype(Api::input_count) count,
+                              decltype(Api::input_memories) memories) const {
+  std::size_t size = 0;
+  api_.check(count(session_.get(), &size));
+  std::vector<Handle> all(size);
+  api_.check(memories(session_.get(), all.data(), size));
+  return std::ranges::any_of(all, [&](Handle memory) {
+    constexpr int kGpu = 1;
+    int device = kGpu;
+    if (memory != nullptr) api_.device_type(memory, &device);
+    return device != kGpu;
+  });
 }
 
 Port Session::port_of(const Object& type) const {

@@ -51,7 +51,11 @@ class Session : Immovable {
   /// The kinds of operator that the GPU leaves to the CPU.
   [[nodiscard]] const std::set<std::string>& cpu_operators() const { return cpu_operators_; }
 
-  /// On a GPU, it only enqueues the work.
+  /// Whether the CPU takes the input, gives an output or runs such an operator. ONNX Runtime then
+  /// copies past the stream, so the stream must be idle before each run.
+  [[nodiscard]] bool uses_cpu() const noexcept { return uses_cpu_; }
+
+  /// Unless it uses the CPU, it only enqueues the work.
   void run(const Binding& input, std::span<const Binding> outputs) const;
   /// Runs, to see what shapes these outputs have.
   [[nodiscard]] std::vector<Shape> try_out(const Binding& input,
@@ -59,6 +63,8 @@ class Session : Immovable {
 
  private:
   void add_gpu(Handle to, const SessionOptions& options) const;
+  [[nodiscard]] bool has_port_on_cpu(decltype(Api::input_count) count,
+                                     decltype(Api::input_memories) memories) const;
   [[nodiscard]] Port port_of(const Object& type) const;
   [[nodiscard]] std::vector<Port> ports(decltype(Api::input_count) count,
                                         decltype(Api::input_name) name,
@@ -69,6 +75,7 @@ class Session : Immovable {
   const Api& api_;
   std::string path_;
   std::set<std::string> cpu_operators_;  // The session's logger adds to it while loading.
+  bool uses_cpu_ = true;
   Object memory_;
   Object run_options_;
   Object session_;

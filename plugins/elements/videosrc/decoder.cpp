@@ -63,30 +63,7 @@ GstFlowReturn Decoder::decode(BufferPtr frame) {
   return gst_pad_chain(sink_pad_.get(), frame.release());
 }
 
-CapsPtr Decoder::retagged(const GstCaps* output) const {
-  CapsPtr caps{gst_caps_copy(output)};
-  if (!gst_element_factory_list_is_type(factory(), GST_ELEMENT_FACTORY_TYPE_HARDWARE) || !input_)
-    return caps;
-  const GstStructure* codec = gst_caps_get_structure(input_.get(), 0);
-  if (gst_structure_has_name(codec, "image/jpeg")) {
-    constexpr const char* kFullRangeBt601 = "1:4:0:0";
-    gst_caps_set_simple(caps.get(), "colorimetry", G_TYPE_STRING, kFullRangeBt601, "chroma-site",
-                        G_TYPE_STRING, "jpeg", nullptr);
-  } else if (!gst_structure_has_field(codec, "chroma-site") &&
-             (gst_structure_has_name(codec, "video/x-h264") ||
-              gst_structure_has_name(codec, "video/x-h265"))) {
-    gst_caps_set_simple(caps.get(), "chroma-site", G_TYPE_STRING, "mpeg2", nullptr);
-  }
-  return caps;
-}
-
 bool Decoder::send(EventPtr event) {
-  if (GST_EVENT_TYPE(event.get()) == GST_EVENT_CAPS) {
-    GstCaps* caps = nullptr;
-    gst_event_parse_caps(event.get(), &caps);
-    input_.reset(gst_caps_ref(caps));
-  }
-
   return gst_pad_send_event(sink_pad_.get(), event.release()) != FALSE;
 }
 

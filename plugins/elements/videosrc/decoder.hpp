@@ -24,10 +24,6 @@ class Decoder : Immovable {
     return CapsPtr{gst_pad_get_pad_template_caps(sink_pad_.get())};
   }
 
-  /// Its output's caps, with what the codec implies where a GPU's decoder puts GStreamer's
-  /// defaults.
-  [[nodiscard]] CapsPtr retagged(const GstCaps* output) const;
-
   [[nodiscard]] GstFlowReturn decode(BufferPtr frame);
   /// EOS returns when the last frame is out. False if it is refused.
   bool send(EventPtr event);
@@ -39,7 +35,6 @@ class Decoder : Immovable {
 
   ObjectPtr<GstElement> element_;
   ObjectPtr<GstPad> sink_pad_;
-  CapsPtr input_;  // The latest caps. A GPU's decoder gives its own on the thread that sent them.
   std::unique_ptr<Inlet> output_;
 };
 

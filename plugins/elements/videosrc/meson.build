@@ -1,1 +1,1 @@
-plugin_sources += files('decoder.cpp', 'demuxer.cpp', 'frame_choice.cpp', 'frame_clock.cpp', 'inlet.cpp', 'key_frames.cpp', 'reader.cpp', 'videosrc.cpp')
+plugin_sources += files('colour_tags.cpp', 'decoder.cpp', 'demuxer.cpp', 'frame_choice.cpp', 'frame_clock.cpp', 'inlet.cpp', 'key_frames.cpp', 'reader.cpp', 'videosrc.cpp')

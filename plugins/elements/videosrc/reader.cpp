@@ -157,6 +157,15 @@ CapsPtr Reader::choose_decoder(GstCaps* caps) {
 GstFlowReturn Reader::take_encoded(BufferPtr frame, bool is_broadcast) {
   std::unique_lock lock{mutex_};
   ++attempt_.encoded;
+  if (const CapsPtr& caps = attempt_.encoded_caps;
+      caps && decoder_ && !GST_BUFFER_FLAG_IS_SET(frame.get(), GST_BUFFER_FLAG_DELTA_UNIT)) {
+    // NVIDIA's decoder tags JPEG as it would untagged video.
+    const bool mistags =
+        mentions(caps.get(), "image/jpeg") &&
+        gst_element_factory_list_is_type(decoder_->factory(), GST_ELEMENT_FACTORY_TYPE_HARDWARE);
+    attempt_.colours = mistags ? ColourTags::of_jpeg()
+                               : ColourTags::of(caps.get(), frame.get()).value_or(attempt_.colours);
+  }
   const GstClockTime time = attempt_.clock.note_encoded(frame.get(), is_broadcast);
   std::vector<BufferPtr> due = attempt_.search.add(std::move(frame), time);
   lock.unlock();
@@ -187,6 +196,7 @@ void Reader::take_encoded(EventPtr event) {
   if (type == GST_EVENT_CAPS) {
     attempt_.search.set_caps(caps_of(event.get()));
     attempt_.clock.set_caps(caps_of(event.get()));
+    attempt_.encoded_caps.reset(gst_caps_ref(caps_of(event.get())));
   }
   if (type == GST_EVENT_SEGMENT) event = attempt_.clock.open_segment(event.get());
   auto held = attempt_.search.holds_frames() ? attempt_.search.end() : std::vector<BufferPtr>{};
@@ -217,8 +227,21 @@ void Reader::take_decoded(EventPtr event) {
     throw FormatError{std::string{"It decodes to "} + (format != nullptr ? format : "a format") +
                       ", which downstream does not take."};
   }
-  gst_pad_push_event(
-      pad_, decoder_ ? gst_event_new_caps(decoder_->retagged(caps).get()) : event.release());
+  {
+    const std::scoped_lock lock{mutex_};
+    decoded_caps_.reset(gst_caps_ref(caps));
+  }
+  push_caps();
+}
+
+void Reader::push_caps() {
+  std::unique_lock lock{mutex_};
+  if (!decoded_caps_) return;
+  const CapsPtr caps = attempt_.colours.applied_to(decoded_caps_.get());
+  lock.unlock();
+  if (const CapsPtr current{gst_pad_get_current_caps(pad_)};
+      !current || !gst_caps_is_equal(current.get(), caps.get()))
+    gst_pad_push_event(pad_, gst_event_new_caps(caps.get()));
 }
 
 GstFlowReturn Reader::take_decoded(BufferPtr frame) {
@@ -239,6 +262,7 @@ GstFlowReturn Reader::take_decoded(BufferPtr frame) {
   if (verdict != FrameChoice::Verdict::kTake) return GST_FLOW_OK;
 
   if (is_first) {
+    push_caps();
     GstSegment segment;
     gst_segment_init(&segment, GST_FORMAT_TIME);
     gst_pad_push_event(pad_, gst_event_new_segment(&segment));

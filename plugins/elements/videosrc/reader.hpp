@@ -5,6 +5,7 @@
 #include <optional>
 #include <set>
 
+#include "plugins/elements/videosrc/colour_tags.hpp"
 #include "plugins/elements/videosrc/decoder.hpp"
 #include "plugins/elements/videosrc/frame_choice.hpp"
 #include "plugins/elements/videosrc/frame_clock.hpp"
@@ -40,6 +41,8 @@ class Reader : Immovable {
     FrameChoice choice;
     KeyFrameSearch search;
     FrameClock clock;
+    CapsPtr encoded_caps;
+    ColourTags colours;
     EventPtr orientation;      // A tag that has yet to be pushed.
     bool has_decoder = false;  // Raw video needs none.
     int ends = 0;              // The demuxer's, and that of the decoded frames.
@@ -58,6 +61,7 @@ class Reader : Immovable {
   GstFlowReturn decode(std::vector<BufferPtr> frames);
   GstFlowReturn take_decoded(BufferPtr frame);
   void take_decoded(EventPtr event);
+  void push_caps();
   void note_end();
   void settle(Outcome outcome);
   void fail(const std::string& reason) { settle({.failure = reason}); }
@@ -68,8 +72,9 @@ class Reader : Immovable {
   int gpu_;
   std::set<GstElementFactory*> unfit_;  // They gave no frame of this file.
 
-  std::mutex mutex_;  // Guards the next two. It is never held while data is passed on.
+  std::mutex mutex_;  // Guards the next three. It is never held while data is passed on.
   Attempt attempt_{rule_, 0};
+  CapsPtr decoded_caps_;  // A decoder does not repeat them for the next file.
   GstFlowReturn cancelled_ = GST_FLOW_OK;
   std::condition_variable settled_;
 
