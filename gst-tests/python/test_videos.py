@@ -180,10 +180,17 @@ def test_a_decoder_that_gives_no_tags_gets_the_streams(decoder, names, program, 
     needs(decoder, "avdec_h264")
     monkeypatch.setenv("GST_PLUGIN_FEATURE_RANK", f"{decoder}:MAX")
     grays = program(
-        f"import gstcudachunk, numpy\nfor batch in gstcudachunk.videos({names}, 1, every=36, scale=1, "
-        "readers=1, then='cudachunkdownload'): print(numpy.from_dlpack(batch).mean())"
+        f"import gstcudachunk, numpy\nfor batch in gstcudachunk.videos({names}, 1, "
+        "every=36, scale=1, readers=1, then='cudachunkdownload'): print(numpy.from_dlpack(batch).mean())"
     )
     assert np.abs(np.array(grays.split(), float) - [0, 108] * len(names)).max() < 1.45
+
+
+def test_a_decoder_that_cannot_start_in_an_open_group_gets_the_whole_file(program, monkeypatch):
+    needs("openh264dec")
+    monkeypatch.setenv("GST_PLUGIN_FEATURE_RANK", "openh264dec:MAX,avdec_h264:NONE,nvh264dec:NONE")
+    source = "import gstcudachunk\nprint(next(gstcudachunk.videos('open.mp4', start=1)).numbers)"
+    assert program(source) == "(30,)\n"
 
 
 def test_the_call_of_the_readme():

@@ -26,20 +26,24 @@ GstCaps* caps_of(GstEvent* event) {
 
 }  // namespace
 
-// A decoder may list a profile or a size that it then refuses, so the next one gets its turn.
+// A decoder may list a profile or a size that it then refuses, so the next one gets its turn. One
+// that cannot start at some kind of key frame gets the whole file first.
 Reader::Outcome Reader::read(const std::string& uri, unsigned source) {
   const StringPtr id{gst_pad_create_stream_id_printf(pad_, GST_PAD_PARENT(pad_), "%u", source)};
   gst_pad_push_event(pad_, gst_event_new_stream_start(id.get()));
   unfit_.clear();
+  bool skips = true;
   for (Outcome first;;) {
-    Outcome outcome = try_to_read(uri, source);
+    Outcome outcome = try_to_read(uri, source, skips);
     if (outcome.failure.empty()) return outcome;
     std::unique_lock lock{mutex_};
     const bool has_decoder = attempt_.has_decoder;
     const bool has_begun = attempt_.decoded != 0;
+    const bool has_skipped = attempt_.search.count() != 0;
     lock.unlock();
+    skips = skips && !has_skipped;
     if (has_decoder) {
-      unfit_.insert(decoder_->factory());
+      if (!has_skipped) unfit_.insert(decoder_->factory());
       decoder_.reset();  // It may be in any state.
     }
     if (has_begun) return outcome;
@@ -48,10 +52,10 @@ Reader::Outcome Reader::read(const std::string& uri, unsigned source) {
   }
 }
 
-Reader::Outcome Reader::try_to_read(const std::string& uri, unsigned source) {
+Reader::Outcome Reader::try_to_read(const std::string& uri, unsigned source, bool skips) {
   std::unique_lock lock{mutex_};
   if (cancelled_ != GST_FLOW_OK) return {cancelled_};
-  attempt_ = {rule_, source};
+  attempt_ = {rule_, source, skips};
   lock.unlock();
   GstClockTime expected_end = GST_CLOCK_TIME_NONE;
   {

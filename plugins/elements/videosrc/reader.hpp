@@ -34,8 +34,8 @@ class Reader : Immovable {
  private:
   // One attempt to read a file. A decoder may have a thread of its own, so the mutex guards this.
   struct Attempt {
-    Attempt(const FrameChoice::Rule& rule, unsigned index)
-        : source{index}, choice{rule}, search{choice.earliest()} {}
+    Attempt(const FrameChoice::Rule& rule, unsigned index, bool skips)
+        : source{index}, choice{rule}, search{skips ? choice.earliest() : 0} {}
 
     unsigned source;
     FrameChoice choice;
@@ -52,7 +52,7 @@ class Reader : Immovable {
     std::optional<Outcome> outcome;  // The first.
   };
 
-  [[nodiscard]] Outcome try_to_read(const std::string& uri, unsigned source);
+  [[nodiscard]] Outcome try_to_read(const std::string& uri, unsigned source, bool skips);
   /// Needs the lock.
   [[nodiscard]] std::string shortfall(GstClockTime expected_end) const;
   [[nodiscard]] CapsPtr choose_decoder(GstCaps* caps);
@@ -73,7 +73,7 @@ class Reader : Immovable {
   std::set<GstElementFactory*> unfit_;  // They gave no frame of this file.
 
   std::mutex mutex_;  // Guards the next three. It is never held while data is passed on.
-  Attempt attempt_{rule_, 0};
+  Attempt attempt_{rule_, 0, false};
   CapsPtr decoded_caps_;  // A decoder does not repeat them for the next file.
   GstFlowReturn cancelled_ = GST_FLOW_OK;
   std::condition_variable settled_;
