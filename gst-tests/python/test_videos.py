@@ -179,9 +179,10 @@ def test_colours_and_orientation_belong_to_each_file():
 def test_a_decoder_that_gives_no_tags_gets_the_streams(decoder, names, program, monkeypatch):
     needs(decoder, "avdec_h264")
     monkeypatch.setenv("GST_PLUGIN_FEATURE_RANK", f"{decoder}:MAX")
+    call = f"videos({names}, 1, every=36, scale=1, readers=1, then='cudachunkdownload')"
     grays = program(
-        f"import gstcudachunk, numpy\nfor batch in gstcudachunk.videos({names}, 1, "
-        "every=36, scale=1, readers=1, then='cudachunkdownload'): print(numpy.from_dlpack(batch).mean())"
+        f"import gstcudachunk, numpy\nfor batch in gstcudachunk.{call}: "
+        "print(numpy.from_dlpack(batch).mean())"
     )
     assert np.abs(np.array(grays.split(), float) - [0, 108] * len(names)).max() < 1.45
 
