@@ -5,6 +5,7 @@ import http.server
 import os
 import shutil
 import subprocess
+import sys
 import threading
 from pathlib import Path
 
@@ -14,6 +15,7 @@ import pytest
 from frames import each, rgb_of, values
 from gi.repository import Gst
 from pipelines import NO_WARNINGS, fails, launch, needs, warns
+from test_infer import brightness
 
 pytestmark = [
     pytest.mark.usefixtures("backend", "in_clips"),
@@ -335,3 +337,17 @@ def test_a_decoder_feeds_cudachunktensor_its_yuv(decoder, properties):
     needs("openh264dec")
     line = f"filesrc location=short.mp4 ! {decoder} ! cudaupload ! cudachunktensor {properties}"
     assert each(gstcudachunk.pull(line), "numbers")[:4] == [0, 1, 2, 3]
+
+
+def test_the_line_of_the_readme_classifies_each_frame(clips, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.copy(clips / "plain.mp4", "clip.mp4")
+    brightness()
+    os.rename("m.onnx", "resnet50.onnx")
+    readme = (Path(__file__).parents[2] / "README.md").read_text()
+    line = readme[readme.index("filesrc location=clip.mp4") :].partition("```")[0]
+    path = f"{os.path.dirname(sys.executable)}:{os.environ['PATH']}"
+    monkeypatch.setenv("PATH", path)
+    output_of(f"gst-launch-1.0 {line}")
+    # Of normalised grays, blue is the greatest.
+    assert np.load("classes.npy").tolist() == [2] * 60
