@@ -216,6 +216,16 @@ def test_a_batch_leaves_when_its_last_source_does(live):
             branch = rig.add(live)
 
 
+def test_a_gap_passes_its_sources_turn():
+    with rig_of("batch=2", False, False) as (rig, sparse, busy):
+        rig.push(sparse, 1)
+        rig.push(busy, 2, 3, 4)
+        assert rig.pull() == [(0, 1), (1, 2)]
+        for time in (1, 2):
+            assert sparse.get_static_pad("src").push_event(Gst.Event.new_gap(time, 1))
+        assert rig.pull() == [(1, 3), (1, 4)]
+
+
 def test_the_latency_is_the_sources_and_the_delay():
     with rig_of("max-delay=5", True) as (rig, _):
         query = Gst.Query.new_latency()

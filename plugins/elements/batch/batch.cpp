@@ -98,6 +98,14 @@ class Batch : public Configurable<BatchSettings> {
     klass->negotiate = [](Instance*) -> gboolean { return TRUE; };  // Each batch brings its caps.
     klass->sink_event = Type::call<&Batch::sink_event, FALSE>;
     klass->sink_query = Type::call<&Batch::sink_query, FALSE>;
+    // A gap passes its source's turn. The base class would queue an empty buffer too, but needs a
+    // segment of time for that, which a flush may have taken meanwhile.
+    klass->sink_event_pre_queue = [](Instance* self, GstAggregatorPad* pad, GstEvent* event) {
+      if (GST_EVENT_TYPE(event) != GST_EVENT_GAP)
+        return Type::parent_class()->sink_event_pre_queue(self, pad, event);
+      gst_event_unref(event);
+      return GST_PAD_CHAINFUNC(pad)(GST_PAD(pad), GST_OBJECT(self), gst_buffer_new());
+    };
     // The base class would leave a serialised query waiting for a task that does not run.
     klass->sink_query_pre_queue = [](Instance* self, GstAggregatorPad* pad,
                                      GstQuery* query) -> gboolean {
@@ -209,8 +217,7 @@ class Batch : public Configurable<BatchSettings> {
       if (source) source->note(raw);
       if (type == GST_EVENT_CAPS) refusal_.forget();
       // What else one source says of itself, as its tags or its shard, is not true of the batches.
-      if (type != GST_EVENT_STREAM_START && type != GST_EVENT_SEGMENT && type != GST_EVENT_GAP &&
-          type != GST_EVENT_EOS)
+      if (type != GST_EVENT_STREAM_START && type != GST_EVENT_SEGMENT && type != GST_EVENT_EOS)
         return TRUE;
     }
     return Type::parent_class()->sink_event(base_, pad, event.release());

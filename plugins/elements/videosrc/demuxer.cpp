@@ -67,11 +67,20 @@ Demuxer::Demuxer(const std::string& uri, Client client)
         if (is_video(caps)) self->unknown_video_ = media_of(caps);
       },
       this);
-  if (gst_element_set_state(pipeline_.get(), GST_STATE_PLAYING) == GST_STATE_CHANGE_FAILURE)
-    fail("It cannot be opened.");
+  // Without a sink, data flows in PAUSED unless it is live. A change that is left to go on by
+  // itself would do so on a thread of GStreamer's, perhaps after we have stopped.
+  GstStateChangeReturn result = gst_element_set_state(pipeline_.get(), GST_STATE_PAUSED);
+  if (result == GST_STATE_CHANGE_NO_PREROLL)
+    result = gst_element_set_state(pipeline_.get(), GST_STATE_PLAYING);
+  if (result == GST_STATE_CHANGE_FAILURE) fail("It cannot be opened.");
 }
 
-Demuxer::~Demuxer() { gst_element_set_state(pipeline_.get(), GST_STATE_NULL); }
+// A thread that has just posted an error goes on to end the start, which can leave a stop that
+// crosses it in READY. So the threads are stopped first.
+Demuxer::~Demuxer() {
+  gst_element_set_state(pipeline_.get(), GST_STATE_READY);
+  gst_element_set_state(pipeline_.get(), GST_STATE_NULL);
+}
 
 int Demuxer::select(GstElement* /*bin*/, GstPad* /*pad*/, GstCaps* caps, GstElementFactory* factory,
                     Demuxer* self) {
