@@ -49,7 +49,10 @@ BlockAllocator& unwrap(gpointer allocator) { return *static_cast<BlockAllocator*
 
 GstMemory* new_memory(GstAllocator* allocator, Slice slice, GstMemory* parent, int flags,
                       gsize maxsize, gsize align, gsize offset, gsize size) {
-  if (slice.offset % kBlockAlignment == 0) align |= kBlockAlignment - 1;
+  // A block of someone else's memory may start anywhere.
+  if (std::byte* start = slice.block->data() + slice.offset;
+      aligned(start, kBlockAlignment - 1) == start)
+    align |= kBlockAlignment - 1;
   auto* memory = new BlockMemory{{}, std::move(slice.block), slice.offset, {}};
   gst_memory_init(memory, static_cast<GstMemoryFlags>(flags), allocator, parent, maxsize, align,
                   offset, size);

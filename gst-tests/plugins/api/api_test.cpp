@@ -137,6 +137,20 @@ TEST_P(OrderingInApi, WrappedMemoryIsReadAfterItsStreamAndReleasedAfterItsReader
   }
 }
 
+TEST_P(Api, WrappedMemoryMayStartAtAnySample) {
+  const Application application{GetParam()};
+  const Block own{{application.device}, Space::kDevice, kSize + kBlockAlignment};
+  const Bytes input = random_floats(kSize / 4);
+  Rig rig{main_job(), nullptr, kDeviceFloats};
+  for (const auto flags : {GST_MEMORY_FLAG_READONLY, GstMemoryFlags{}}) {
+    std::byte* data = own.data() + sizeof(float);
+    application.device->copy_now(data, std::as_bytes(std::span{input}).data(), kSize);
+    rig.source.push(BufferPtr{gst_cuda_chunk_wrap(
+        application.id, flags, data, kSize, application.handle(), nullptr, nullptr, nullptr)});
+    EXPECT_EQ(difference(bytes_of(rig.take(kSize)), doubled(input)), "");
+  }
+}
+
 TEST_P(Api, WrappedMemoryComesBackWhileTheSinkTakesNothing) {
   constexpr std::size_t kLarge = 8 * kMiB;
   const Application application{GetParam()};
