@@ -79,6 +79,7 @@ foreach name, found : store_found
 endforeach
 config.set_quoted('CUDACHUNK_CUDA_LIBDIR', cuda_libdir)
 config.set_quoted('CUDACHUNK_CUDA_MAJOR', cuda_major)
+config.set_quoted('CUDACHUNK_CUFFT_MAJOR', cufft_major)
 config.set_quoted('CUDACHUNK_VERSION', meson.project_version())
 configure_file(output: 'config.hpp', configuration: config)
 

@@ -69,6 +69,7 @@ install_archs = []
 have_nvtx = false
 have_cufft = false
 have_cublas = false
+cufft_major = '12'
 
 if nvcc.found()
   # nvcc's own account of a link names the toolkit's folders, however it was installed.
@@ -94,6 +95,9 @@ if nvcc.found()
   cuda_libdir = cuda_libdirs[-1]
   have_nvtx = cxx.has_header('nvtx3/nvToolsExt.h', args: cuda_includes)
   have_cufft = cxx.has_header('cufft.h', args: cuda_includes)
+  if have_cufft
+    cufft_major = cxx.get_define('CUFFT_VER_MAJOR', prefix: '#include <cufft.h>', args: cuda_includes)
+  endif
   have_cublas = cxx.has_header('cublasLt.h', args: cuda_includes)
 
   known = run_command(nvcc, '--list-gpu-code', check: true).stdout().split()
@@ -124,13 +128,15 @@ if nvcc.found()
   nvcc_args = [
     '-std=c++20', '-O3', '--fmad=false', '--expt-relaxed-constexpr', '--threads=2',
     '-Xcompiler=-fPIC,-Wall,-Wextra,-ffp-contract=off',
-    '-I' + meson.project_source_root(), '-I' + meson.project_build_root(),
+    '-I@SOURCE_ROOT@', '-I@BUILD_ROOT@',
     '@EXTRA_ARGS@', '-MD', '-MF', '@DEPFILE@', '-c', '@INPUT@', '-o', '@OUTPUT@',
   ]
   if get_option('werror')
     nvcc_args += ['-Werror=all-warnings', '-Xcompiler=-Werror']
   endif
   # Meson's own CUDA support predates C++20 and CUDA 13 in the versions that distributions ship.
+  # Meson puts ccache before its own compilers only.
+  ccache = find_program('ccache', required: false)
   generators = []
   foreach archs : [cuda_archs, install_archs]
     code = []
@@ -143,7 +149,11 @@ if nvcc.found()
       code += '-gencode=arch=compute_@0@,code=sm_@1@'.format(ptx, arch)
     endforeach
     code += '-gencode=arch=compute_@0@,code=compute_@0@'.format(ptx)
-    generators += generator(nvcc, output: '@BASENAME@.cu.o', depfile: '@BASENAME@.cu.d', arguments: nvcc_args + code)
+    generators += generator(ccache.found() ? ccache : nvcc,
+      output: '@BASENAME@.cu.o',
+      depfile: '@BASENAME@.cu.d',
+      arguments: (ccache.found() ? [nvcc.full_path()] : []) + nvcc_args + code,
+    )
   endforeach
   compile_cuda = generators[0]
   compile_cuda_to_install = generators[1]

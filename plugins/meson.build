@@ -4,7 +4,8 @@ plugin_sources = files(
   'api/dlpack.cpp',
   'api/loan.cpp',
   'api/outside.cpp',
-  'api/python.cpp',
+  'doctor/doctor.cpp',
+  'doctor/gpus.cpp',
   'format/caps.cpp',
   'format/compute_caps.cpp',
   'format/format.cpp',
@@ -27,6 +28,15 @@ plugin_sources = files(
   'nvcodec/frame_reader.cpp',
   'nvcodec/frame_writer.cpp',
   'nvcodec/library.cpp',
+  'python/arrays.cpp',
+  'python/calls.cpp',
+  'python/capsules.cpp',
+  'python/exports.cpp',
+  'python/function.cpp',
+  'python/function_chunks.cpp',
+  'python/results.cpp',
+  'python/shapes.cpp',
+  'python/windows.cpp',
   'settings/coefficients.cpp',
   'settings/edges.cpp',
   'settings/files.cpp',
@@ -142,3 +152,9 @@ foreach name, source : modules
     install_rpath: '$ORIGIN/..',
   )
 endforeach
+
+plugin_targets += executable('cudachunk-doctor', 'doctor/main.cpp',
+  dependencies: gstcudachunk,
+  install: true,
+  install_rpath: '$ORIGIN/..' / get_option('libdir'),
+)

@@ -75,8 +75,9 @@ void bench_fft(Contest& contest) {
 }
 
 void bench_matmul(Contest& contest, int side) {
-  const Cublas cublas{
-      {"cuBLAS", "libcublas.so." + std::to_string(CUBLAS_VER_MAJOR), "GST_CUDACHUNK_CUBLAS"}};
+  OptionalLibrary classic = kCublas;
+  classic.variable = "GST_CUDACHUNK_CUBLAS";
+  const Cublas cublas{ToolkitLibrary{classic, "libcublas.so." + std::to_string(CUBLAS_VER_MAJOR)}};
   cublasHandle_t handle{};
   must(cublas.create(&handle));
   must(cublas.set_stream(handle, cuda_handle(*contest.stream)));

@@ -16,14 +16,14 @@ struct Section {
 };
 
 constexpr auto kSections = std::to_array<Section>({
-    {"link", bench_link},       {"frames", bench_frames},       {"nvcodec", bench_nvcodec},
-    {"overlap", bench_overlap}, {"kernel", bench_kernel},       {"map", bench_map},
-    {"python", bench_python},   {"video", bench_video},         {"small", bench_small},
-    {"file", bench_file},       {"jobs", bench_jobs},           {"filters", bench_filters},
-    {"signals", bench_signals}, {"images", bench_images},       {"stores", bench_stores},
-    {"axes", bench_axes},       {"libraries", bench_libraries}, {"many", bench_many},
-    {"latency", bench_latency}, {"start", bench_start},         {"processor", bench_processor},
-    {"tracing", bench_tracing},
+    {"link", bench_link},           {"frames", bench_frames},   {"nvcodec", bench_nvcodec},
+    {"overlap", bench_overlap},     {"kernel", bench_kernel},   {"map", bench_map},
+    {"python", bench_python},       {"apply", bench_apply},     {"video", bench_video},
+    {"small", bench_small},         {"file", bench_file},       {"jobs", bench_jobs},
+    {"filters", bench_filters},     {"signals", bench_signals}, {"images", bench_images},
+    {"stores", bench_stores},       {"axes", bench_axes},       {"libraries", bench_libraries},
+    {"many", bench_many},           {"latency", bench_latency}, {"start", bench_start},
+    {"processor", bench_processor}, {"tracing", bench_tracing},
 });
 
 int usage() {

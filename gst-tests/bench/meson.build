@@ -31,6 +31,7 @@ foreach name : [
   'cupy_reader.py',
   'cupy_spectrum.py',
   'cupy_stores.py',
+  'torch_apply.py',
   'torch_calibration.py',
   'torch_mel.py',
   'torch_resize.py',

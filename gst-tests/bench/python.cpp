@@ -6,6 +6,28 @@
 
 namespace cudachunk::bench {
 
+void bench_apply(Yardstick& yardstick) {
+  print_heading("gstcudachunk.apply on 4 GiB of NumPy, into an array that is paged in", "GB/s");
+  double scale = 0;
+  double function = 0;
+  double cupy = 0;
+  double small = 0;
+  if (!(figures_from("torch_apply.py") >> scale >> function >> cupy >> small)) {
+    std::cout << "  (PyTorch or CuPy is not installed)\n";
+    return;
+  }
+  const double link = medians({[&] { return yardstick.both_ways(); }}).front();
+  const double copies = yardstick.best_memcpy() / 2;
+  print_row("cudachunkscale", scale, "link, both ways", link,
+            link <= copies ? std::optional{Target{0.8}} : std::nullopt);
+  print_row("", scale, "half the threaded memcpy", copies,
+            link > copies ? std::optional{Target{0.8}} : std::nullopt);
+  print_row("", scale, "CuPy, there and back", cupy, Target{5});
+  print_row("x * 2 in PyTorch", function, "cudachunkscale", scale, Target{0.8});
+  print_heading("gstcudachunk.apply on 1 MB, after the first call", "ms");
+  print_figure("cudachunkscale", small, Target{5, true});
+}
+
 void bench_python(Yardstick& /*yardstick*/) {
   print_heading("1080p H.264 to normalised float16 batches in PyTorch", "frames/s");
   const Scratch files;

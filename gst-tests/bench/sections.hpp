@@ -12,6 +12,7 @@ void bench_overlap(Yardstick& yardstick);
 void bench_kernel(Yardstick& yardstick);
 void bench_map(Yardstick& yardstick);
 void bench_python(Yardstick& yardstick);
+void bench_apply(Yardstick& yardstick);
 void bench_video(Yardstick& yardstick);
 void bench_small(Yardstick& yardstick);
 void bench_file(Yardstick& yardstick);

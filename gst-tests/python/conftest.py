@@ -56,6 +56,16 @@ def backend(request, monkeypatch):
 
 
 @pytest.fixture
+def torch(gpu):
+    torch = pytest.importorskip("torch")
+    # The first launch of a kernel may wait for other streams, and would hide a race.
+    torch.cuda._sleep(1)
+    torch.zeros(1, device="cuda").fill_(3).clone()
+    torch.cuda.synchronize()
+    return torch
+
+
+@pytest.fixture
 def in_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 

@@ -1,6 +1,7 @@
 """What the tests share."""
 
 import contextlib
+import importlib
 import time
 import wave
 
@@ -10,6 +11,7 @@ import pytest
 from gi.repository import Gst
 
 PATIENCE = 60
+LONG = 200_000_000  # Cycles, about a tenth of a second.
 EPSILON = 2.0**-23
 
 # For tests in which a warning that was not asked for is a failure.
@@ -137,3 +139,10 @@ def saved(line):
     """The .npy file that a line makes of what it leaves on the device."""
     assert launch(f"{line} ! cudadownload ! cudachunkfilesink location=saved.npy") is None
     return np.load("saved.npy")
+
+
+def values(chunk):
+    """A Tensor as an array where it lies: of NumPy on the host, and of CuPy on a GPU."""
+    if chunk.device is None:
+        return np.asarray(chunk)
+    return importlib.import_module("cupy").from_dlpack(chunk)

@@ -4,23 +4,12 @@ import gstcudachunk
 import numpy as np
 import pytest
 from gi.repository import Gst
-from pipelines import arrays, assert_within, noise, pictures, playing
+from pipelines import LONG, arrays, assert_within, noise, pictures, playing
 from shards import in_shards
 
 pytestmark = pytest.mark.usefixtures("gpu")
 
 BATCHES = " ! cudaupload ! cudachunktensor type=uint8 layout=nhwc"
-LONG = 200_000_000  # Cycles, about a tenth of a second.
-
-
-@pytest.fixture
-def torch():
-    torch = pytest.importorskip("torch")
-    # The first launch of a kernel may wait for other streams, and would hide a race.
-    torch.cuda._sleep(1)
-    torch.zeros(1, device="cuda").fill_(3).clone()
-    torch.cuda.synchronize()
-    return torch
 
 
 @pytest.mark.parametrize("first", [True, False])

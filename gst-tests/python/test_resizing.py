@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from frames import each, levels, random_frames, raw_source, rgb_of, sample_of, values
 from gi.repository import Gst
-from gstcudachunk._native import address
+from gstcudachunk._pygobject import address
 from PIL import Image
 from pipelines import NO_WARNINGS, PATIENCE, fails, needs, pictures, playing
 

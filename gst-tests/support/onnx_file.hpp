@@ -5,14 +5,12 @@
 
 #include <string>
 
-#include "kernels/operations/infer/onnx_runtime.hpp"
+#include "kernels/runtime/cuda/toolkit_library.hpp"
 
 namespace cudachunk::test {
 
 /// `./dev test` names the library.
-[[nodiscard]] inline bool has_onnx_runtime() {
-  return g_getenv(kernels::onnx::kLibraryVariable) != nullptr;
-}
+[[nodiscard]] inline bool has_onnx_runtime() { return g_getenv(kOnnxRuntime.variable) != nullptr; }
 
 /// It takes float32 of the shape (4, columns) as x, and gives the operation of x as y, and y + y as
 /// z.

@@ -2,13 +2,9 @@
 
 #include <dlfcn.h>
 
-#include "config.hpp"
-
 namespace cudachunk::jit {
 
-// Code from another major version may not suit the driver that this build asks for.
-Nvrtc::Nvrtc()
-    : ToolkitLibrary{"NVRTC", "libnvrtc.so." CUDACHUNK_CUDA_MAJOR, "GST_CUDACHUNK_NVRTC"} {
+Nvrtc::Nvrtc() : ToolkitLibrary{kNvrtc} {
   // NVRTC asks for this library by name alone, which outside the loader's path finds only one that
   // is loaded already. If it lies elsewhere, NVRTC finds it or says that it does not.
   std::error_code ignored;
@@ -36,11 +32,6 @@ std::vector<int> Nvrtc::architectures() const {
   std::vector<int> all(size);
   list(all.data());
   return all;
-}
-
-std::filesystem::path Nvrtc::file() const {
-  Dl_info info{};
-  return dladdr(reinterpret_cast<void*>(version), &info) != 0 ? info.dli_fname : "";
 }
 
 }  // namespace cudachunk::jit

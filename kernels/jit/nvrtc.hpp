@@ -18,7 +18,7 @@ class Nvrtc : ToolkitLibrary {
   /// @throws UserError, which names the library and the remedy.
   [[nodiscard]] static const Nvrtc& get();
 
-  [[nodiscard]] std::filesystem::path file() const;
+  using ToolkitLibrary::file;
   /// As "13.0".
   [[nodiscard]] std::string release() const;
   /// Those that it has machine code for, in rising order, as in sm_90.

@@ -32,6 +32,8 @@ std::shared_ptr<Device> open_cuda_device(int /*index*/) {
   return nullptr;
 }
 
+std::string bus_id_of(int /*index*/) { return {}; }
+
 int gpu_holding(const void* /*address*/) { return -1; }
 
 void RelaxedCapture::exchange(int& /*mode*/) noexcept {}

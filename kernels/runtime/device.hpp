@@ -26,6 +26,10 @@ enum class Space : std::uint8_t { kDevice, kPinned };
 /// Whether an event notes when it is reached, which makes it much slower.
 enum class Timing : std::uint8_t { kOff, kOn };
 
+/// How long a CUDA stream lasts. Frameworks keep the handle of a stream that they have worked on,
+/// and memory for each, so theirs is never destroyed, but goes to the next such user.
+enum class StreamLife : std::uint8_t { kOwner, kProcess };
+
 /// Every allocation starts at a multiple of this.
 inline constexpr std::size_t kBlockAlignment = 256;
 
@@ -143,6 +147,10 @@ class Device : Immovable {
 
   /// `owner` names the stream in diagnostics.
   [[nodiscard]] virtual std::unique_ptr<Stream> make_stream(std::string_view owner) = 0;
+  /// The same with StreamLife::kProcess.
+  [[nodiscard]] virtual std::unique_ptr<Stream> make_lasting_stream(std::string_view owner) {
+    return make_stream(owner);
+  }
   /// A view of someone else's stream in the device's context; null is the legacy default stream.
   /// Its finish() does nothing, because the work on it is not ours to wait for.
   [[nodiscard]] virtual std::unique_ptr<Stream> borrow_stream(CUstream_st* handle) = 0;
@@ -186,6 +194,9 @@ class RelaxedCapture : Immovable {
 
 /// How many GPUs this process sees. Throws as open_cuda_device() does.
 [[nodiscard]] int count_gpus();
+
+/// Where a GPU is on the PCI bus, as "0000:4c:00.0".
+[[nodiscard]] std::string bus_id_of(int index);
 
 /// The index of the GPU that has this address, or for which it is managed; else -1. A GPU must have
 /// been opened.

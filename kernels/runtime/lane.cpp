@@ -25,13 +25,15 @@ std::vector<Fence> conflicts_of(const Work& work) {
 }  // namespace
 
 Lane::Lane(const std::shared_ptr<Device>& device, TrackOwner owner, Engine engine,
-           std::shared_ptr<Progress> progress, Stats earlier)
+           std::shared_ptr<Progress> progress, Stats earlier, StreamLife life)
     : device_{device},
       progress_{std::move(progress)},
       track_{std::move(owner)},
       stopwatch_{device, track_, engine},
       stats_{earlier},
-      stream_{device, track_.owner().stage} {
+      stream_{device, life == StreamLife::kProcess
+                          ? device->make_lasting_stream(track_.owner().stage)
+                          : device->make_stream(track_.owner().stage)} {
   stats_.backend = to_string(device->backend());
 }
 

@@ -31,7 +31,8 @@ struct Work {
 class Lane : Immovable, public std::enable_shared_from_this<Lane> {
  public:
   Lane(const std::shared_ptr<Device>& device, TrackOwner owner, Engine engine,
-       std::shared_ptr<Progress> progress, Stats earlier = {});
+       std::shared_ptr<Progress> progress, Stats earlier = {},
+       StreamLife life = StreamLife::kOwner);
 
   [[nodiscard]] const std::shared_ptr<Device>& device() const noexcept { return device_; }
 

@@ -29,7 +29,7 @@ struct Nvcomp : ToolkitLibrary {
   };
 
   [[nodiscard]] static const Nvcomp& get() {
-    static const Nvcomp library{{"nvCOMP", "libnvcomp.so.6", "GST_CUDACHUNK_NVCOMP", "NVIDIA's"}};
+    static const Nvcomp library{ToolkitLibrary{kNvcomp}};
     return library;
   }
 

@@ -42,19 +42,6 @@ SampleType sample_type_of(Type type) {
                     "16 to 64 bits, or to complex64 or complex128."};
 }
 
-TensorFormat format_of(const Tensor& tensor) {
-  TensorFormat format{.type = sample_type_of(tensor.type), .is_stream = false};
-  for (const std::int64_t extent : std::span{tensor.shape, static_cast<std::size_t>(tensor.ndim)}) {
-    if (extent < 1 || extent > G_MAXINT) {
-      throw FormatError{"The tensor has an axis of length " + std::to_string(extent) +
-                        ". Each must be from 1 to 2147483647."};
-    }
-    format.item_dims.push_back(static_cast<int>(extent));
-  }
-  if (format.item_dims.empty()) format.item_dims = {1};
-  return format;
-}
-
 // One for each GPU that a tensor has named. They are never destroyed: the exit is too late for
 // CUDA.
 struct ConsumerStreams {
@@ -147,6 +134,23 @@ CUstream_st* consumer_stream(int gpu) {
   return cuda_handle(streams.of(gpu).stream());
 }
 
+TensorFormat format_of(const Tensor& tensor) {
+  TensorFormat format{.type = sample_type_of(tensor.type), .is_stream = false};
+  for (const std::int64_t extent : std::span{tensor.shape, static_cast<std::size_t>(tensor.ndim)}) {
+    if (extent < 1 || extent > G_MAXINT) {
+      throw FormatError{"The tensor has an axis of length " + std::to_string(extent) +
+                        ". Each must be from 1 to 2147483647."};
+    }
+    format.item_dims.push_back(static_cast<int>(extent));
+  }
+  if (format.item_dims.empty()) format.item_dims = {1};
+  return format;
+}
+
+bool is_on_host(const Tensor& tensor) {
+  return tensor.device_type == kCpu || tensor.device_type == kCudaHost;
+}
+
 bool is_dense(const Tensor& tensor) {
   if (std::count(tensor.shape, tensor.shape + tensor.ndim, 0) != 0) return true;
   std::int64_t step = 1;
@@ -167,7 +171,7 @@ Adopted adopt(const Tensor& tensor, std::function<void()> release) {
     const int gpu = tensor.device_type == kCuda ? tensor.device_id : gpu_of_managed(tensor);
     adopted.memory = wrap_outside(gpu, bytes, consumer_stream(gpu), std::move(release));
     GST_MINI_OBJECT_FLAG_SET(adopted.memory.get(), GST_MEMORY_FLAG_READONLY);
-  } else if (tensor.device_type == kCpu || tensor.device_type == kCudaHost) {
+  } else if (is_on_host(tensor)) {
     using Release = std::function<void()>;
     adopted.memory.reset(gst_memory_new_wrapped(
         GST_MEMORY_FLAG_READONLY, bytes.data(), bytes.size(), 0, bytes.size(),

@@ -17,6 +17,9 @@ template <class Kind>
 /// The stream to name to a producer on this GPU. It lasts as long as the process.
 [[nodiscard]] CUstream_st* consumer_stream(int gpu);
 
+/// @throws FormatError if caps cannot describe it.
+[[nodiscard]] TensorFormat format_of(const Tensor& tensor);
+[[nodiscard]] bool is_on_host(const Tensor& tensor);
 [[nodiscard]] bool is_dense(const Tensor& tensor);
 
 struct Adopted {

@@ -4,7 +4,7 @@
 #include <filesystem>
 #include <mutex>
 
-#include "kernels/operations/infer/onnx_runtime.hpp"
+#include "kernels/runtime/cuda/toolkit_library.hpp"
 #include "plugins/gobject/owned.hpp"
 
 namespace cudachunk {
@@ -29,7 +29,7 @@ std::string ask_python() {
 }  // namespace
 
 std::string find_onnx_runtime() {
-  const char* chosen = g_getenv(kernels::onnx::kLibraryVariable);
+  const char* chosen = g_getenv(kOnnxRuntime.variable);
   if (chosen != nullptr && *chosen != '\0') return chosen;
   const std::scoped_lock lock{mutex};
   if (package.empty()) package = ask_python();
@@ -38,7 +38,7 @@ std::string find_onnx_runtime() {
        std::filesystem::directory_iterator{package + "/capi", absent}) {
     if (file.filename().string().starts_with("libonnxruntime.so")) return file;
   }
-  return "libonnxruntime.so.1";
+  return kOnnxRuntime.file;
 }
 
 void set_onnx_runtime_package(const char* folder) {

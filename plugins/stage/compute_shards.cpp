@@ -65,10 +65,7 @@ void ComputeStage::check_shard() const {
       cadence.history != 0 ||
       (cadence.step == 0 ? !cadence.is_one_to_one() : cadence.in != cadence.step);
   if (places_.output().whole || !needs_others || cadence.in == Cadence::kWholeRun) return;
-  warn_user(
-      "The shards joined will not equal one run, because the source could not read what this "
-      "element needs beyond its shard. Let only cudaupload, queues, tees and cudachunk's "
-      "compute elements lie between them, and end every other branch with cudadownload.");
+  warn_of_seams();
 }
 
 // Places in the input become places in the output.

@@ -29,6 +29,13 @@ Demand demand_after(GstPad* src_pad, const Outline& outline) {
   return all ? Demand{*all} : share;
 }
 
+void warn_of_seams() {
+  warn_user(
+      "The shards joined will not equal one run, because the source could not read what this "
+      "element needs beyond its shard. Let only cudaupload, queues, tees and cudachunk's "
+      "compute elements lie between them, and end every other branch with cudadownload.");
+}
+
 std::optional<Outline> outline_before(GstPad* sink_pad) {
   const auto ends = ends_of(sink_pad);
   if (ends.size() != 1) return std::nullopt;

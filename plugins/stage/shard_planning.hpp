@@ -19,4 +19,7 @@ namespace cudachunk {
 /// may have changed the stream on the way.
 [[nodiscard]] std::optional<Shard> shard_arriving(GstPad* sink_pad, GstEvent* event);
 
+/// For a stage that needs items beyond its shard, and has not got them.
+void warn_of_seams();
+
 }  // namespace cudachunk

@@ -168,7 +168,7 @@ std::shared_ptr<Lane> Stage::open_lane(const std::shared_ptr<Device>& device, En
   const auto earlier = lane();
   if (earlier) earlier->finish();
   auto opened = std::make_shared<Lane>(device, track_owner_of(element_), engine, progress_,
-                                       earlier ? earlier->stats() : Stats{});
+                                       earlier ? earlier->stats() : Stats{}, stream_life());
   log_info("Running on a stream of its own on " + device->name());
   const std::scoped_lock lock{lane_mutex_};
   return lane_ = std::move(opened);
@@ -310,6 +310,7 @@ bool Stage::stream_event(EventPtr event) {
   CapsPtr output = set_caps(caps);
   caps_refused_ = false;
   refusal_.forget();
+  if (!output) return true;
   if (frame_writer_) frame_writer_->reconsider();
   GST_CAT_INFO_OBJECT(log_category(), element_,
                       "Negotiated %" GST_PTR_FORMAT " into %" GST_PTR_FORMAT,

@@ -88,7 +88,7 @@ class Stage : Immovable {
 
   // Called on the streaming thread, in stream order.
 
-  /// Takes on new input caps, and returns the output's.
+  /// Takes on new input caps, and returns the output's. Null leaves it to the stage to send those.
   [[nodiscard]] virtual CapsPtr set_caps(GstCaps* caps) = 0;
   virtual GstFlowReturn chain(BufferPtr buffer) = 0;
   /// Handles a serialised event, and ends by passing it to send_event().
@@ -116,6 +116,8 @@ class Stage : Immovable {
 
   /// Whether the time that a push takes is a consumer's, rather than that of further stages.
   [[nodiscard]] virtual bool is_last() const;
+
+  [[nodiscard]] virtual StreamLife stream_life() const { return StreamLife::kOwner; }
 
   /// One step of the task. It may block, provided that it watches interrupt() or wake() ends it.
   virtual void iterate() {}

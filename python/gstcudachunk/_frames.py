@@ -3,7 +3,8 @@
 import itertools
 from typing import Any, NamedTuple
 
-from ._native import Frame, Gst, address, library
+from ._native import library
+from ._signatures import Frame
 
 
 class Placement(NamedTuple):
@@ -25,10 +26,10 @@ class Placement(NamedTuple):
         return (x - self.offset_x) / self.scale_x, (y - self.offset_y) / self.scale_y
 
 
-def items_of(buffer: Gst.Buffer) -> list[list[Frame]]:
+def items_of(buffer: int) -> list[list[Frame]]:
     """For each item of a batch, its frame, or those of its clip. They last as the buffer does."""
-    frame_at, at = library().frame, address(buffer)
-    pointers = itertools.takewhile(bool, (frame_at(at, index) for index in itertools.count()))
+    frame_at = library.gst_cuda_chunk_get_frame
+    pointers = itertools.takewhile(bool, (frame_at(buffer, index) for index in itertools.count()))
     frames = [pointer.contents for pointer in pointers]
     each = max(frames[0].clip_length, 1) if frames else 1
     return [frames[first : first + each] for first in range(0, len(frames), each)]

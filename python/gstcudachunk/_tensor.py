@@ -1,52 +1,110 @@
 """A buffer as a DLPack producer."""
 
 import ctypes
-from typing import Any
+import functools
+from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
 
+import numpy as np
+import numpy.typing as npt
+
+from ._buffers import numpy_type
 from ._frames import Placement, items_of
-from ._native import CPU, CUDA, Gst, address, call, library
+from ._native import CPU, CUDA, Owned, call, gst, library, own
+from ._pygobject import bindings, unwrap, wrap_sample
+from ._signatures import Buffer
 
+if TYPE_CHECKING:
+    from gi.repository import Gst
+
+_NO_TIME = 2**64 - 1
 _UNORDERED = -1
 _LEGACY_DEFAULT_STREAM = 1
 
 
+class _Description(NamedTuple):
+    shape: tuple[int, ...]
+    dtype: str
+    device: int | None
+    data_ptr: int
+
+
 class Tensor:
-    """A Gst.Sample for `torch.from_dlpack`, `cupy.from_dlpack` or `numpy.from_dlpack`.
+    """A buffer for `torch.from_dlpack`, `cupy.from_dlpack` or, on the host, `numpy.asarray`.
 
     Attributes:
-        sample: the Gst.Sample.
-        shape: the extents, outermost first. DLPack adds a last axis of 2 for integer I/Q.
-        dtype: the sample type as in caps, such as "float16".
         device: the CUDA index of the GPU, or None for the host.
-        data_ptr: the address of the first sample.
-        timestamps: the PTS in ns of each frame of a batch, else of the buffer; None if unset.
-            For clips, it has a tuple for each.
     """
 
-    def __init__(self, sample: Gst.Sample) -> None:
-        native = library()
-        if not isinstance(sample, Gst.Sample):
+    device: int | None
+
+    def __init__(self, sample: "Gst.Sample") -> None:
+        if not isinstance(sample, bindings().Sample):
             raise TypeError(f"A Gst.Sample is needed, not {type(sample).__name__}.")
+        self._hold(unwrap(sample))
         self.sample = sample
-        self._buffer, self._caps = sample.get_buffer(), sample.get_caps()
-        if self._buffer is None:
+        self.device = self._description.device
+
+    @classmethod
+    def _of(cls, sample: Owned, gpu: int | None = None) -> "Tensor":
+        """A caller that knows the `gpu`, or -1 for the host, saves describing the buffer."""
+        tensor = cls.__new__(cls)
+        tensor._hold(sample)
+        tensor.device = tensor._description.device if gpu is None else _device(gpu)
+        return tensor
+
+    def _hold(self, sample: Owned) -> None:
+        self._sample = sample
+        self._buffer: int = gst.gst_sample_get_buffer(sample)
+        self._caps: int | None = gst.gst_sample_get_caps(sample)
+        if not self._buffer:
             raise ValueError("The sample has no buffer.")
 
-        borrowed = call(native.borrow, address(self._buffer), address(self._caps), 0, None)
+    @functools.cached_property
+    def _description(self) -> _Description:
+        borrowed = call(library.gst_cuda_chunk_borrow, self._buffer, self._caps, 0, None)
         view = borrowed.contents
-        self.shape: tuple[int, ...] = tuple(view.shape[: view.n_dims])
-        self.dtype: str = view.type.decode()
-        self.device: int | None = view.device_id if view.device_id >= 0 else None
-        self.data_ptr: int = view.data or 0
-        call(native.hand_back, borrowed)
+        description = _Description(
+            tuple(view.shape[: view.n_dims]),
+            view.type.decode(),
+            _device(view.device_id),
+            view.data or 0,
+        )
+        call(library.gst_cuda_chunk_hand_back, borrowed)
+        return description
 
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """The extents, outermost first. DLPack adds a last axis of 2 for integer I/Q."""
+        return self._description.shape
+
+    @property
+    def dtype(self) -> str:
+        """The sample type as in caps, such as "float16"."""
+        return self._description.dtype
+
+    @property
+    def data_ptr(self) -> int:
+        """The address of the first sample."""
+        return self._description.data_ptr
+
+    @functools.cached_property
+    def sample(self) -> "Gst.Sample":
+        """It needs PyGObject."""
+        return wrap_sample(self._sample)
+
+    @functools.cached_property
+    def timestamps(self) -> tuple[Any, ...]:
+        """The PTS in ns of each frame of a batch, else of the buffer; None if unset.
+
+        For clips, it has a tuple for each.
+        """
         count = ctypes.c_uint()
-        frames = native.frame_times(address(self._buffer), ctypes.byref(count))
-        times = frames[: count.value] if count.value else [self._buffer.pts]
-        self.timestamps: tuple[Any, ...] = tuple(map(_time, times))
-        if (first := native.frame(address(self._buffer), 0)) and first.contents.clip_length:
-            clips = items_of(self._buffer)
-            self.timestamps = tuple(tuple(_time(frame.time) for frame in clip) for clip in clips)
+        times = library.gst_cuda_chunk_get_frame_times(self._buffer, count)
+        if not count.value:
+            return (_time(Buffer.from_address(self._buffer).pts),)
+        if (items := items_of(self._buffer)) and items[0][0].clip_length:
+            return tuple(tuple(_time(frame.time) for frame in clip) for clip in items)
+        return tuple(map(_time, times[: count.value]))
 
     @property
     def sources(self) -> tuple[int, ...]:
@@ -75,6 +133,25 @@ class Tensor:
     def __repr__(self) -> str:
         return f"Tensor(shape={self.shape}, dtype={self.dtype}, device={self.device})"
 
+    def __reduce__(self) -> NoReturn:
+        raise TypeError(
+            "A Tensor cannot be pickled or copied, because its memory belongs to a pipeline of "
+            "this process. Clone it first, as by torch.from_dlpack(tensor).clone()."
+        )
+
+    def __array__(self, dtype: npt.DTypeLike = None, copy: bool | None = None) -> npt.NDArray[Any]:
+        """The values of a tensor on the host, without a copy unless one is asked for."""
+        if self.device is not None:
+            raise TypeError(
+                f"{self!r} lies on a GPU, so NumPy cannot read it. Use torch.from_dlpack or "
+                "cupy.from_dlpack, or put cudadownload before this point of the line."
+            )
+        numpy_type(self.dtype)
+        values = np.from_dlpack(self)
+        if copy is False and dtype is not None and np.dtype(dtype) != values.dtype:
+            raise ValueError(f"{self!r} cannot become {np.dtype(dtype)} without a copy.")
+        return values.astype(values.dtype if dtype is None else dtype, copy=bool(copy))
+
     def __dlpack_device__(self) -> tuple[int, int]:
         return (CPU, 0) if self.device is None else (CUDA, self.device)
 
@@ -101,17 +178,21 @@ class Tensor:
                 f"stream={stream} is no CUDA stream in DLPack. Use 1 for the legacy default "
                 "stream, 2 for the per-thread one, a handle, or -1 for no ordering."
             )
-        native = library()
-        buffer = self._buffer.copy_deep() if copy else self._buffer
+        buffer = own(gst.gst_buffer_copy_deep(self._buffer)) if copy else self._buffer
         ordered = stream != _UNORDERED
-        loan = call(native.lend, address(buffer), address(self._caps), ordered, max(stream, 0))
-        return native.capsule(loan, max_version is not None and max_version[0] >= 1, bool(copy))
+        loan = call(library.cudachunk_python_lend, buffer, self._caps, ordered, max(stream, 0))
+        versioned = max_version is not None and max_version[0] >= 1
+        return library.cudachunk_python_capsule(loan, versioned, bool(copy))
+
+
+def _device(gpu: int) -> int | None:
+    return gpu if gpu >= 0 else None
 
 
 def _time(time: int) -> int | None:
-    return None if time == Gst.CLOCK_TIME_NONE else time
+    return None if time == _NO_TIME else time
 
 
-def from_sample(sample: Gst.Sample) -> Tensor:
+def from_sample(sample: "Gst.Sample") -> Tensor:
     """Any sample as a tensor, in our device memory, nvcodec's or system memory."""
     return Tensor(sample)

@@ -6,6 +6,7 @@ from collections.abc import Generator, Iterable
 from pathlib import Path
 from typing import Literal
 
+from ._pipeline import Line
 from ._pull import build, play
 from ._tensor import Tensor
 
@@ -97,11 +98,12 @@ def videos(
         f"batch.sink_{n}"
         for n in range(min(readers, len(uris)))
     )
-    pipeline, sink = build(
+    line = Line().then(
         f"cudachunkvideosrc name=videos {source} {branches} "
         f"cudachunkbatch name=batch {batcher} ! {then}"
     )
-    pipeline.get_by_name("videos").props.uris = " ".join(uris)
+    pipeline, sink = build(line)
+    pipeline.named("videos").set("uris", " ".join(uris))
     return play(pipeline, sink)
 
 

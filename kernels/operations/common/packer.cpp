@@ -17,7 +17,8 @@ void copy_planes(Stream& stream, std::uint8_t* to, const Layout& to_frame, const
   }
 }
 
-// Unless the items are packed, the samples are whole ones of them.
+}  // namespace
+
 void pack_samples(Stream& stream, const Items& items, Interval samples, std::uint8_t* to) {
   const Layout& layout = *items.layout;
   const std::size_t bytes = items.encoding.sample_bytes();
@@ -30,8 +31,6 @@ void pack_samples(Stream& stream, const Items& items, Interval samples, std::uin
     copy_planes(stream, to, layout.packed(), items.data, layout);
   }
 }
-
-}  // namespace
 
 Items Packer::items_at(std::uint8_t* data, std::size_t count) const {
   return {data,          packed_.encoding,

@@ -7,6 +7,9 @@
 
 namespace cudachunk::kernels {
 
+/// Enqueues their packed copy. Unless the items are packed, the samples are whole ones of them.
+void pack_samples(Stream& stream, const Items& items, Interval samples, std::uint8_t* to);
+
 /// Stands between the items of one pad and an operation that wants them packed and aligned. It
 /// copies only what is not so already: padded video, planar audio, and pieces of several chunks.
 class Packer {

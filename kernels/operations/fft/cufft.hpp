@@ -9,8 +9,7 @@ namespace cudachunk::kernels {
 /// cuFFT's functions.
 struct Cufft : ToolkitLibrary {
   [[nodiscard]] static const Cufft& get() {
-    static const Cufft library{
-        {"cuFFT", "libcufft.so." + std::to_string(CUFFT_VER_MAJOR), "GST_CUDACHUNK_CUFFT"}};
+    static const Cufft library{ToolkitLibrary{kCufft}};
     return library;
   }
 

@@ -22,19 +22,14 @@ struct ApiBase {
 };
 
 Api load(const std::string& file) {
-  const ToolkitLibrary library{
-      "ONNX Runtime", file, kLibraryVariable,
-      "the Python package onnxruntime-gpu (without a GPU, onnxruntime), or the library"};
-  const Symbol entry = library.find("OrtGetApiBase");
-  const ApiBase* (*get_base)() = entry;
-  Dl_info found{};
-  dladdr(entry.address, &found);
+  const ToolkitLibrary library{kOnnxRuntime, file};
+  const ApiBase* (*get_base)() = library.find("OrtGetApiBase");
   void* const* table = get_base()->table(kVersion);
   if (table == nullptr) {
-    throw UserError{std::string{"This element needs ONNX Runtime 1.23 or later, but "} +
-                    found.dli_fname + " is " + get_base()->release() + "."};
+    throw UserError{"This element needs ONNX Runtime 1.23 or later, but " +
+                    library.file().string() + " is " + get_base()->release() + "."};
   }
-  Api api{table, found.dli_fname};
+  Api api{table, library.file()};
   const Logger to_log = [](void*, int, const char*, const char*, const char*, const char* message) {
     log_info(std::string{"ONNX Runtime: "} + message);
   };

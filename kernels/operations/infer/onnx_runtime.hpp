@@ -10,8 +10,6 @@
 
 namespace cudachunk::kernels::onnx {
 
-inline constexpr const char* kLibraryVariable = "GST_CUDACHUNK_ONNXRUNTIME";
-
 /// Any of the library's objects.
 using Handle = void*;
 /// Null, or a failure.

@@ -23,8 +23,7 @@ namespace {
 // The header's own Init functions are inline wrappers of these three.
 struct CublasLt : ToolkitLibrary {
   static const CublasLt& get() {
-    static const CublasLt library{
-        {"cuBLAS", "libcublasLt.so." + std::to_string(CUBLAS_VER_MAJOR), "GST_CUDACHUNK_CUBLASLT"}};
+    static const CublasLt library{ToolkitLibrary{kCublas}};
     return library;
   }
 

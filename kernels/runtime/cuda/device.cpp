@@ -134,6 +134,18 @@ class CudaStream final : public CudaStreamView {
   }
 };
 
+// One of the device's lasting streams, which is free again when this goes.
+class LentStream final : public CudaStreamView {
+ public:
+  LentStream(CUctx_st* context, std::shared_ptr<CudaStream> stream)
+      : CudaStreamView{context, cuda_handle(*stream)}, stream_{std::move(stream)} {}
+
+  void finish() noexcept override { stream_->finish(); }
+
+ private:
+  std::shared_ptr<CudaStream> stream_;
+};
+
 class CudaDevice final : public Device {
  public:
   explicit CudaDevice(int index)
@@ -153,6 +165,14 @@ class CudaDevice final : public Device {
 
   std::unique_ptr<Stream> make_stream(std::string_view /*owner*/) override {
     return std::make_unique<CudaStream>(context_);
+  }
+  std::unique_ptr<Stream> make_lasting_stream(std::string_view /*owner*/) override {
+    const std::scoped_lock lock{lasting_mutex_};
+    const auto free = std::ranges::find(lasting_, 1, &std::shared_ptr<CudaStream>::use_count);
+    return std::make_unique<LentStream>(
+        context_, free != lasting_.end()
+                      ? *free
+                      : lasting_.emplace_back(std::make_shared<CudaStream>(context_)));
   }
   std::unique_ptr<Stream> borrow_stream(CUstream_st* handle) override {
     return std::make_unique<CudaStreamView>(context_, handle);
@@ -217,6 +237,8 @@ class CudaDevice final : public Device {
   cudaDeviceProp properties_{};
   std::mutex service_mutex_;
   CudaStream service_;  // cudaMemcpy would use the default stream.
+  std::mutex lasting_mutex_;
+  std::vector<std::shared_ptr<CudaStream>> lasting_;
   std::mutex loans_mutex_;
   std::map<const void*, std::shared_ptr<void>> loans_;  // From the cache, by address.
 };
@@ -237,6 +259,12 @@ int count_gpus() {
   }
   check(status, "start");
   return count;
+}
+
+std::string bus_id_of(int index) {
+  std::array<char, 32> id{};
+  check(cudaDeviceGetPCIBusId(id.data(), id.size(), index), "find the GPU on its bus");
+  return id.data();
 }
 
 std::shared_ptr<Device> open_cuda_device(int index) {

@@ -1,0 +1,66 @@
+#include "plugins/python/calls.hpp"
+
+#include <thread>
+#include <utility>
+
+namespace cudachunk::python {
+namespace {
+
+// At the speed of the link a chunk comes every 150 µs, and waking a thread takes a third of that.
+constexpr std::chrono::microseconds kSpin{200};
+
+}  // namespace
+
+template <class Condition>
+void Calls::wait(std::unique_lock<std::mutex>& lock, Condition condition) {
+  if (condition()) return;
+  const std::uint64_t seen = changes_;
+  lock.unlock();
+  for (const auto end = Clock::now() + kSpin; changes_ == seen && Clock::now() < end;)
+    std::this_thread::yield();
+  lock.lock();
+  changed_.wait(lock, condition);
+}
+
+void Calls::notify() {
+  ++changes_;
+  changed_.notify_all();
+}
+
+std::optional<Answer> Calls::call(Call call, const Interrupt& interrupt) {
+  std::unique_lock lock{mutex_};
+  call_ = std::move(call);
+  notify();
+  wait(lock, [&] { return answer_ || interrupt.raised(); });
+  is_awaited_ = false;
+  const auto untaken = std::exchange(call_, std::nullopt);
+  auto answer = std::exchange(answer_, std::nullopt);
+  lock.unlock();  // Letting go of memory runs its owner's code.
+  return answer;
+}
+
+void Calls::wake() {
+  const std::scoped_lock lock{mutex_};
+  notify();
+}
+
+std::optional<Call> Calls::next() {
+  std::unique_lock lock{mutex_};
+  wait(lock, [&] { return call_ || closed_; });
+  is_awaited_ = call_.has_value();
+  return std::exchange(call_, std::nullopt);
+}
+
+void Calls::answer(Answer answer) {
+  const std::scoped_lock lock{mutex_};
+  if (is_awaited_) answer_ = std::move(answer);
+  notify();
+}
+
+void Calls::close() {
+  const std::scoped_lock lock{mutex_};
+  closed_ = true;
+  notify();
+}
+
+}  // namespace cudachunk::python

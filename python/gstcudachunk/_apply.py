@@ -1,0 +1,159 @@
+"""An array through a line."""
+
+import ctypes
+import itertools
+import math
+from typing import Any
+
+import numpy as np
+
+from . import _line
+from ._buffers import Array, gpu_of
+from ._element import Element
+from ._inputs import pieces_of
+from ._loading import load, refuse_forked
+from ._named_arrays import Arrays
+from ._native import gst, own
+from ._outputs import GpuOutput, HostOutput, Output, stream_caps
+from ._pipeline import WAIT, AnyStep, Line, Pipeline
+
+# No further piece is read while so many bytes wait. They are looked at after so many nanoseconds.
+_MOST_WAITING = 32 << 20
+_LOOK = 1_000_000
+
+_COPY_MEMORY = 8
+
+_SINK = "appsink sync=false async=false enable-last-sample=false max-buffers=2"
+
+
+def apply(
+    x: Any,
+    *steps: AnyStep,
+    out: Any = None,
+    rate: float | None = None,
+    arrays: Arrays | None = None,
+) -> Any:
+    """Streams an array along its first axis through the steps, and returns the whole result.
+
+    Args:
+        x: an array on the host or a GPU, which may be a memory map larger than memory, and need not
+            be contiguous. Or an iterable of arrays, which are joined along their first axis. It is
+            never changed, unless it is `out`.
+        *steps: parts of a launch line, functions, and what `step` makes of those. Upload and
+            download are added; start with your own `cudaupload` to set its properties. A function
+            gets each chunk as a `Tensor`, and returns a DLPack tensor, or None to drop it.
+        out: takes the result, whose shape it must have. It may be a memory map, or lie on the GPU.
+        rate: the items in a second.
+        arrays: by name, for expressions and wherever a property takes a .npy file.
+
+    Returns:
+        `out`; else a NumPy array for an input on the host, and a `Tensor` for one on a GPU.
+
+    Raises:
+        Error: if the line cannot be built, or in a child forked after a line has played.
+        PipelineError: for an element's error. A function's exception is raised as it is.
+    """
+    refuse_forked()
+    load()
+    _check_out(out, x)
+    if rate is not None and not 0 < float(rate) < math.inf:
+        raise ValueError(f"rate must be a positive number, not {rate}.")
+    pieces = pieces_of(x)
+    if (first := next(pieces, None)) is None:
+        raise ValueError("The input has no arrays, so nobody can tell the type of the result.")
+
+    line, stays_on_gpu = _complete(steps, first, out)
+    pipeline = Pipeline(line, arrays)
+    source, sink = pipeline.of_type("GstAppSrc")[0], pipeline.of_type("GstAppSink")[-1]
+    upload = pipeline.of_type("GstCudaChunkUpload")[0]
+    if rate is not None:
+        upload.set("rate", float(rate))
+    if (gpu := first.gpu if first.gpu is not None else gpu_of(out)) is not None:
+        upload.set("cuda-device-id", gpu)
+
+    output = GpuOutput(out) if stays_on_gpu else HostOutput(out)
+    with pipeline.playing(x):
+        for piece in itertools.chain([first], pieces):
+            _push(source, piece, first, upload)
+            while (
+                not pipeline.poll()
+                and source.get("current-level-bytes", ctypes.c_uint64) > _MOST_WAITING
+            ):
+                output.collect(sink, _LOOK)
+            while output.collect(sink, 0) and not pipeline.poll():
+                pass
+            if pipeline.ended:
+                break
+        source.emit("end-of-stream")
+        _finish(pipeline, sink, output)
+        output.note_caps(
+            sink.input_caps() or f"type=(string){first.type}, dims=<0 {first.shape[1:]}>"
+        )
+    return output.result()
+
+
+def _check_out(out: Any, x: Any) -> None:
+    if out is None:
+        return
+    if not hasattr(out, "__setitem__") or not len(getattr(out, "shape", ())):
+        raise TypeError(f"out must be an array with an axis, not {type(out).__name__}.")
+    if not isinstance(out, np.ndarray):
+        return
+    if not out.flags.writeable:
+        raise ValueError("out is read-only.")
+    # In the same place, an item is read before its result is written.
+    if isinstance(x, np.ndarray) and _place_of(x) != _place_of(out) and np.shares_memory(x, out):
+        raise ValueError("out overlaps the input, and is not the same array.")
+
+
+def _place_of(array: Any) -> tuple[object, ...]:
+    return array.ctypes.data, array.shape, array.strides
+
+
+def _complete(steps: tuple[AnyStep, ...], first: Array, out: Any) -> tuple[Line, bool]:
+    """The whole line, and whether its result is on a GPU."""
+    caps = stream_caps(first.type, first.shape[1:], first.gpu is not None)
+    line = Line().then(f'appsrc max-bytes=0 emit-signals=false caps="{caps}"')
+    own_start = _line.with_long_names(steps[0]) if steps and isinstance(steps[0], str) else ""
+    if next(_line.elements(own_start), None) != "cudachunkupload":
+        line = line.then("cudachunkupload")
+    line = line.then(*steps)
+    on_device = _line.ends_on_device(line.text)
+    to_gpu = on_device and first.gpu is not None if out is None else gpu_of(out) is not None
+    if to_gpu != on_device:
+        line = line.then("cudachunkupload" if to_gpu else "cudachunkdownload")
+    taken = "tensor/strided(memory:CUDAChunk)" if to_gpu else "tensor/strided"
+    return line.then(f'{_SINK} caps="{taken}"'), to_gpu
+
+
+def _push(source: Element, piece: Array, first: Array, upload: Element) -> None:
+    if (piece.type, piece.shape[1:], piece.gpu) != (first.type, first.shape[1:], first.gpu):
+        raise ValueError(
+            f"The input's arrays must have one type, item shape and device, but {_told(piece)} "
+            f"follows {_told(first)}."
+        )
+    if not (size := gst.gst_buffer_get_size(piece.buffer)):
+        return
+    if piece.gpu is None:
+        source.emit("push-buffer", piece.buffer)
+        return
+    # The upload does not cut what already lies on a GPU.
+    item = size // piece.shape[0]
+    chunk = max(upload.get("chunk-size", ctypes.c_uint64) // item, 1) * item
+    for at in range(0, size, chunk):
+        part = gst.gst_buffer_copy_region(piece.buffer, _COPY_MEMORY, at, min(chunk, size - at))
+        source.emit("push-buffer", own(part))
+
+
+def _told(piece: Array) -> str:
+    return (
+        f"{piece.type} {piece.shape} on {'the host' if piece.gpu is None else f'GPU {piece.gpu}'}"
+    )
+
+
+def _finish(pipeline: Pipeline, sink: Element, output: Output) -> None:
+    """The sink reports EOS only when it has given its last buffer."""
+    while not pipeline.ended:
+        took = output.collect(sink, WAIT)
+        pipeline.poll(WAIT if not took and sink.get("eos", ctypes.c_int) else 0)
+    pipeline.raise_failure()

@@ -1,0 +1,85 @@
+"""Arrays in the place of .npy files."""
+
+import contextlib
+import os
+import re
+import weakref
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from ._buffers import gpu_of, native_values, plain, to_host
+from ._element import Element
+
+Arrays = Mapping[str, Any]
+
+# The properties of our elements that take one file, but for the source's location.
+FILE_PROPERTIES = ("a", "b", "matrix", "mean", "sos", "std", "taps", "weights")
+
+_NAME = r"[A-Za-z_]\w*"
+
+
+class NamedArrays:
+    """Gives the elements each array that they name, as a file that exists only in memory."""
+
+    def __init__(self, arrays: Arrays, elements: Iterable[Element]) -> None:
+        for name in arrays:
+            if not isinstance(name, str) or not re.fullmatch(_NAME, name, re.ASCII):
+                raise ValueError(
+                    f"{name!r} cannot name an array. A name is letters, digits and _, and starts "
+                    "with no digit."
+                )
+        self._arrays = arrays
+        self._paths: dict[str, str] = {}
+        self._files = contextlib.ExitStack()
+        # Nothing else closes them if this fails, or the pipeline never plays.
+        self.close = weakref.finalize(self, self._files.close)
+        for element in elements:
+            if arrays and element.type.startswith("GstCudaChunk"):
+                self._give_to(element)
+
+    def named_in(self, text: str) -> str:
+        """An element's message, with names in the place of paths."""
+        for name, path in self._paths.items():
+            text = text.replace(f'file "{path}"', f'array "{name}"').replace(
+                f'"{path}"', f'"{name}"'
+            )
+        return text
+
+    def _give_to(self, element: Element) -> None:
+        for file in ("location",) if element.is_source else FILE_PROPERTIES:
+            if element.has(file) and (name := element.get_text(file)) in self._arrays:
+                element.set(file, self._path_of(name))
+        if element.has("arrays"):
+            element.set(
+                "arrays", self._listed(element.get_text("arrays"), element.get_text("expr"))
+            )
+
+    def _listed(self, listed: str, expression: str) -> str:
+        """The property `arrays`, in which a value may be a name, and the expression's further ones."""
+        known = set(re.findall(rf"(?:^|[,;\n])\s*({_NAME})\s*=", listed))
+        used = dict.fromkeys(re.findall(rf"(?<![\w.]){_NAME}", expression))
+        listed = re.sub(
+            rf"(?<==)\s*({_NAME})\s*(?=$|[,;\n])",
+            lambda value: self._path_of(value[1]) if value[1] in self._arrays else value[0],
+            listed,
+        )
+        further = (
+            f"{name}={self._path_of(name)}"
+            for name in used
+            if name in self._arrays and name not in known
+        )
+        return ",".join((listed, *further))
+
+    def _path_of(self, name: str) -> str:
+        if name not in self._paths:
+            array = self._arrays[name]
+            values = native_values(
+                plain(array) if gpu_of(array) is None else to_host(array), f'The array "{name}"'
+            )
+            file = self._files.enter_context(open(os.memfd_create("gstcudachunk"), "wb"))  # noqa: SIM115
+            np.save(file, values)
+            file.flush()
+            self._paths[name] = f"/proc/self/fd/{file.fileno()}"
+        return self._paths[name]
