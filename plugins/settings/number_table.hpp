@@ -1,4 +1,4 @@
-// Numbers as people and their tools write them. docs/signals.md lists the forms.
+// Numbers as people and their tools write them. docs/filters.md lists the forms.
 #pragma once
 
 #include <complex>

@@ -33,7 +33,7 @@ struct BatchSettings : TensorSettings {
           "until it is full)",
           Range{-1, 60e9}},
          {"force-live", &Self::is_forced_live, kAtStart,
-          "Take frames as they come, though no source says that it is live"}});
+          "Treats the sources as live, as for an appsrc that may stall"}});
     return rows;
   }
 

@@ -17,10 +17,11 @@ struct ConvolveSettings : ArrayCaps {
   static Properties<Self> properties() {
     constexpr auto kAtStart = Mutability::kAtStart;
     return {{"weights", &Self::weights, kAtStart,
-             "A .npy file whose axes are the stream's last, or rows such as \"1 2 1; 2 4 2\""},
+             "Of scipy.ndimage.convolve, real or complex: a .npy file, or rows such as \"1 2 1; 2 "
+             "4 2\". Their axes are the stream's last"},
             {"sigma", &Self::sigma, kAtStart,
-             "Of a Gaussian instead: one for all axes (of video, for rows and columns), or one for "
-             "each, as 0,2,2"},
+             "Instead of weights, of scipy.ndimage.gaussian_filter: one number for all axes, or "
+             "one for each, as 0,2,2"},
             {"edge", &Self::edge, kAtStart, "What lies beyond the end of an axis", edge_type()}};
   }
 

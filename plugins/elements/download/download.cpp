@@ -18,7 +18,8 @@ namespace {
 struct DownloadSettings {
   static Properties<DownloadSettings> properties() {
     return {{"cuda-device-id", &DownloadSettings::device_index, Mutability::kAtStart,
-             "The GPU offered to nvcodec elements (-1 = automatic); this one follows its input"},
+             "The GPU that it offers to nvcodec's elements (-1 = automatic). It runs where its "
+             "input lies"},
             {"qos", &DownloadSettings::qos, Mutability::kPlaying,
              "Accepted for compatibility with nvcodec: late frames are never dropped here"}};
   }

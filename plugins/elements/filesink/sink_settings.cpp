@@ -16,12 +16,14 @@ Properties<FileSinkSettings> FileSinkSettings::properties() {
                  {Compression::kZstd, "zstd", "Fast; in HDF5, other readers need a plugin"},
                  {Compression::kGzip, "gzip", "Slow, but known to every reader"}});
   return {{"location", &Self::location, kAtStart,
-           "The file: .npy, .h5 or .zarr by that suffix, else raw. %d is the shard's number"},
+           "The file: .npy, HDF5 (.h5, .hdf5) or .zarr by its suffix, else raw. %d is the shard's "
+           "number"},
           {"dataset", &Self::dataset, kAtStart, "The array's name in an HDF5 file"},
-          {"compression", &Self::compression, kAtStart, "Of HDF5 and Zarr", compressions},
+          {"compression", &Self::compression, kAtStart,
+           "How the chunks of HDF5 and Zarr are packed", compressions},
           {"run", &Self::run, kAtStart,
-           "Any text that only the shards of one Zarr array share. Unset, the line and the "
-           "launcher tell"}};
+           "Any text that only the shards of one Zarr array share (unset = the line and the "
+           "launcher tell)"}};
 }
 
 FileSinkSettings FileSinkSettings::resolved() const {

@@ -34,7 +34,8 @@ struct FileSourceSettings {
          {Unpacking::kHost, "host", "On the threads that read"},
          {Unpacking::kGpu, "gpu", "On the GPU, or else it is an error"}});
     return {{"location", &Self::location, Mutability::kAtStart,
-             "A raw, .npy, SigMF, HDF5 or TIFF file, or a Zarr folder. A * joins numbered ones"},
+             "A raw, .npy, SigMF, HDF5 or TIFF file, a Zarr folder or a block device. A * joins "
+             "numbered files"},
             {"dataset", &Self::dataset, Mutability::kAtStart,
              "The array in an HDF5 file or a Zarr group, if there are several"},
             {"unpack", &Self::unpack, Mutability::kAtStart, "Where compressed chunks are unpacked",

@@ -26,15 +26,16 @@ struct FirSettings : SeriesCaps {
         {{FirMethod::kAuto, "auto", "FFT for long filters, where waiting for a block does no harm"},
          {FirMethod::kDirect, "direct", "Sums of products, which wait for no later input"},
          {FirMethod::kFft, "fft", "Overlap-save, in blocks"}});
-    return {
-        {"taps", &Self::taps, kAtStart,
-         "A .npy, text or WAV file, or a list such as 0.25,0.5,0.25; real or complex"},
-        {"decimate", &Self::decimate, kAtStart, "Keeps one output in so many", Range{1, G_MAXINT}},
-        {"lowpass", &Self::lowpass, kAtStart,
-         "Instead of taps: the cutoff in Hz of a filter as scipy.signal.firwin designs it",
-         Range{0, G_MAXDOUBLE, "a frequency below half the rate, or 0 for taps"}},
-        {"length", &Self::length, kAtStart, "Taps of that filter", Range{1, kernels::kMostTaps}},
-        {"method", &Self::method, kAtStart, "How to convolve", methods}};
+    return {{"taps", &Self::taps, kAtStart,
+             "A .npy, text or WAV file, or a list such as 0.25,0.5,0.25; real or complex"},
+            {"decimate", &Self::decimate, kAtStart,
+             "Keeps the first output, and then one in so many", Range{1, G_MAXINT}},
+            {"lowpass", &Self::lowpass, kAtStart,
+             "Instead of taps: the cutoff in Hz, for scipy.signal.firwin(length, lowpass, fs=rate)",
+             Range{0, G_MAXDOUBLE, "a frequency below half the rate, or 0 for taps"}},
+            {"length", &Self::length, kAtStart, "With lowpass: the number of taps",
+             Range{1, kernels::kMostTaps}},
+            {"method", &Self::method, kAtStart, "How to convolve", methods}};
   }
 
   [[nodiscard]] CapsPtr transform_caps(GstPadDirection direction, GstCaps* caps) const {

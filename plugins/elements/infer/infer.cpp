@@ -37,7 +37,7 @@ struct InferSettings {
         {"batch", &Self::batch, kAtStart,
          "Items in each run of the model (0 = as many as it fixes, else as many as come together)",
          Range{0, 1 << 24}},
-        {"graph", &Self::uses_graph, kAtStart, "Replay the model as a CUDA graph where it allows"},
+        {"graph", &Self::uses_graph, kAtStart, "Replays the model as a CUDA graph where it allows"},
         {"cuda-options", &Self::cuda_options, kAtStart,
          "Options for ONNX Runtime's CUDA provider, as use_tf32=0,prefer_nhwc=0"},
     };

@@ -72,16 +72,19 @@ struct KernelSettings {
   static Properties<Self> properties() {
     constexpr auto kAtStart = Mutability::kAtStart;
     return {
-        {"location", &Self::location, kAtStart, "The CUDA source file, which is trusted code"},
-        {"entry", &Self::entry, kAtStart, "The kernel's name in it"},
+        {"location", &Self::location, kAtStart,
+         "The CUDA source file, in C++20. It is trusted code"},
+        {"entry", &Self::entry, kAtStart,
+         "The kernel's name, with its namespaces; extern \"C\" is not needed"},
         {"params", &Self::params, Mutability::kPlaying, "Named numbers, as \"radius=2\""},
         {"type", &Self::type, kAtStart, "The output's sample type (unset = the input's)"},
         {"grid", &Self::grid, kAtStart,
-         "Blocks, as 128 or 60,34 or 8,8,8 (unset = a thread for each sample)"},
+         "Blocks, as 128 or 60,34 or 8,8,8 (unset = a thread for each sample, along x)"},
         {"threads-per-block", &Self::threads_per_block, kAtStart, "Threads in a block, along x",
          Range{1, 1024}},
         {"shared-memory", &Self::shared_memory, kAtStart,
-         "Bytes of dynamic shared memory for each block", Range{0, G_MAXINT, "no negative number"}},
+         "Bytes for extern __shared__, up to what the GPU has for a block",
+         Range{0, G_MAXINT, "no negative number"}},
         {"history", &Self::history, kAtStart, "Items before its chunk that the kernel reads",
          Range{0, kMostReach}},
         {"lookahead", &Self::lookahead, kAtStart, "Items after its chunk that the kernel reads",

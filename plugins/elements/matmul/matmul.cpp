@@ -23,9 +23,10 @@ struct MatmulSettings : SeriesCaps {
         {{Precision::kFloat32, "float32", "Full float32"},
          {Precision::kTf32, "tf32", "Factors may be rounded to 11 bits, for tensor cores"}});
     return {{"matrix", &Self::matrix, Mutability::kAtStart,
-             "A .npy or text file of shape (inputs, outputs), or rows such as \"1 0; 0 1\", as in "
-             "x @ matrix"},
-            {"precision", &Self::precision, Mutability::kAtStart, "Of the products", precisions}};
+             "As in x @ matrix, of shape (inputs, outputs), real or complex: a file, or rows such "
+             "as \"1 0; 0 1\""},
+            {"precision", &Self::precision, Mutability::kAtStart, "The precision of the products",
+             precisions}};
   }
 
   static CapsPtr transform_caps(GstPadDirection direction, GstCaps* caps) {

@@ -21,14 +21,15 @@ struct MelSettings : SeriesCaps {
         enum_type("GstCudaChunkMelScale",
                   {{MelScale::kSlaney, "slaney", "Linear up to 1 kHz, as in librosa and Whisper"},
                    {MelScale::kHtk, "htk", "Logarithmic, as in HTK"}});
-    return {{"bands", &Self::bands, kAtStart, "Triangular filters", Range{1, 65536}},
-            {"fmin", &Self::fmin, kAtStart, "Where the lowest begins, in Hz",
-             Range{0, G_MAXDOUBLE, "0 or more"}},
-            {"fmax", &Self::fmax, kAtStart, "Where the highest ends, in Hz",
-             Range{0, G_MAXDOUBLE, "up to half the rate, or 0 for that"}},
-            {"scale", &Self::scale, kAtStart, "On which they are evenly spaced", scales},
-            {"normalize", &Self::normalize, kAtStart,
-             "Gives each the same area, as norm=\"slaney\", rather than a height of 1"}};
+    return {
+        {"bands", &Self::bands, kAtStart, "The number of triangular filters", Range{1, 65536}},
+        {"fmin", &Self::fmin, kAtStart, "Where the lowest band begins, in Hz",
+         Range{0, G_MAXDOUBLE, "0 or more"}},
+        {"fmax", &Self::fmax, kAtStart, "Where the highest band ends, in Hz",
+         Range{0, G_MAXDOUBLE, "up to half the rate, or 0 for that"}},
+        {"scale", &Self::scale, kAtStart, "The scale on which the bands are evenly spaced", scales},
+        {"normalize", &Self::normalize, kAtStart,
+         "Gives each band the same area, as norm=\"slaney\", rather than a height of 1"}};
   }
 
   static std::unique_ptr<kernels::Operation> make_operation(const Configurable<Self>& element) {

@@ -22,23 +22,26 @@ struct ReduceSettings : ArrayCaps {
                                   {Reduction::kMin, "min", "Minimum"},
                                   {Reduction::kMax, "max", "Maximum"},
                                   {Reduction::kRms, "rms", "Root mean square"},
-                                  {Reduction::kStd, "std", "Standard deviation"},
-                                  {Reduction::kVar, "var", "Variance"},
+                                  {Reduction::kStd, "std", "Standard deviation, with ddof=0"},
+                                  {Reduction::kVar, "var", "Variance, with ddof=0"},
                                   {Reduction::kMedian, "median", "Median"},
                                   {Reduction::kArgmin, "argmin", "Place of the first minimum"},
                                   {Reduction::kArgmax, "argmax", "Place of the first maximum"},
-                                  {Reduction::kHistogram, "histogram", "Counts in bins"}});
-    return {{"op", &Self::op, kAtStart, "What to make of the samples along the axes", reductions},
-            {"items", &Self::items, kAtStart,
-             "Items in one group along axis 0; a short last group counts",
-             Range{0, 0x1p48, "1 to 2^48, or 0 for the whole stream"}},
-            {"type", &Self::type, kAtStart,
-             "The output's sample type; int64 keeps integer sums exact (unset = float32, or the "
-             "input's if that is wider or complex; int64 for places and counts)"},
-            {"axes", &Self::axes, kAtStart,
-             "The axes to reduce, as 1,2: 0 is time, and -1 the last (unset = time)"},
-            {"bins", &Self::bins, kAtStart, "Of a histogram", Range{1, 1 << 24}},
-            {"range", &Self::range, kAtStart, "Its lowest and highest value, as 0,256"}};
+                                  {Reduction::kHistogram, "histogram",
+                                   "The counts of numpy.histogram, along a new last axis"}});
+    return {
+        {"op", &Self::op, kAtStart, "What to make of the samples along the axes", reductions},
+        {"items", &Self::items, kAtStart,
+         "If axis 0 is reduced: the items in one group; a short last group counts",
+         Range{0, 0x1p48, "1 to 2^48, or 0 for the whole stream"}},
+        {"type", &Self::type, kAtStart,
+         "The output's sample type (unset = int64 for places and counts; else float32 or "
+         "complex64, but float64 and complex128 stay)"},
+        {"axes", &Self::axes, kAtStart,
+         "The axes to reduce, as 1,2: 0 is time, and -1 the last (unset = time)"},
+        {"bins", &Self::bins, kAtStart, "With op=histogram: the number of bins", Range{1, 1 << 24}},
+        {"range", &Self::range, kAtStart,
+         "With op=histogram, which needs it: the lowest and highest value, as 0,256"}};
   }
 
   [[nodiscard]] kernels::Bins checked_bins() const {

@@ -15,14 +15,13 @@ struct ResampleSettings : SeriesCaps {
   static Properties<Self> properties() {
     constexpr auto kAtStart = Mutability::kAtStart;
     constexpr Range kTerm{0, G_MAXINT, "1 or more, or 0 to leave it unset"};
-    return {
-        {"rate", &Self::rate, kAtStart, "Items in a second of the output",
-         Range{0, 1e15, "a positive number up to 1e15, or 0 to go by up and down"}},
-        {"up", &Self::up, kAtStart, "Instead of rate: multiplies the input's", kTerm},
-        {"down", &Self::down, kAtStart, "Instead of rate: divides the input's", kTerm},
-        {"taps", &Self::taps, kAtStart,
-         "A filter at up times the input's rate, with a gain of 1: a .npy, text or WAV file, or "
-         "a list (unset = that of scipy.signal.resample_poly)"}};
+    return {{"rate", &Self::rate, kAtStart, "Items in a second of the output",
+             Range{0, 1e15, "a positive number up to 1e15, or 0 to go by up and down"}},
+            {"up", &Self::up, kAtStart, "Instead of rate: multiplies the input's rate", kTerm},
+            {"down", &Self::down, kAtStart, "Instead of rate: divides the input's rate", kTerm},
+            {"taps", &Self::taps, kAtStart,
+             "A filter at up times the input's rate, with a gain of 1, as a file or a list (unset "
+             "= that of scipy.signal.resample_poly)"}};
   }
 
   // With `rate`, any input's will do. A source that is free to choose makes the output's.

@@ -18,8 +18,7 @@ Properties<UploadSettings> UploadSettings::properties() {
        "Sample type, such as float32, cint16 or >i2 (unset = from the caps or the file's suffix, "
        "else float32)"},
       {"dims", &Self::dims, kAtStart,
-       "Shape of one item of untyped bytes or of a one-dimensional array, as 2048,2048; chunks "
-       "hold whole items"},
+       "Shape of one item of untyped bytes, or of regrouped tensors, as 2048,2048 or 2048x2048"},
       {"rate", &Self::rate, kAtStart, "Items in a second, as 2.4e6, for input that does not tell",
        Range{0, 1e15, "a positive number up to 1e15, or 0 to leave it to the input"}},
       {"chunk-size", &Self::chunk_size, kAtStart,
@@ -27,7 +26,8 @@ Properties<UploadSettings> UploadSettings::properties() {
        Range{1, kMostItemBytes,
              "at least 1, and no more than the device's memory divided by depth"}},
       {"max-delay", &Self::max_delay, kAtStart,
-       "Longest that data waits for more to fill its chunk, in ns",
+       "Longest that data waits for more to fill its chunk; with nothing in flight it leaves at "
+       "once",
        Range{0, 60 * GST_SECOND, "0 to 60000000000 ns"}},
       {"depth", &Self::depth, kAtStart, "Chunks in flight per stage", Range{1, 64}},
       {"qos", &Self::qos, Mutability::kPlaying,

@@ -33,11 +33,13 @@ struct ViewSettings : ArrayCaps {
   static Properties<Self> properties() {
     constexpr auto kAtStart = Mutability::kAtStart;
     return {{"index", &Self::index, kAtStart,
-             "NumPy's basic indexing of the whole stream, time first, as ::10,100:200,::-1"},
+             "NumPy's basic indexing of the whole stream, time first, as ::10,100:200,::-1. It "
+             "takes slices, whole numbers, ... and None"},
             {"transpose", &Self::transpose, kAtStart,
-             "Then the new order of an item's axes, which count from 1, as 2,1"},
+             "After index: the new order of an item's axes, which count from 1, as 2,1"},
             {"reshape", &Self::reshape, kAtStart,
-             "Then the dims of an item, of which one may be -1. Another size regroups the stream"}};
+             "After transpose: the dims of an item, as 1024,2,-1, where -1 keeps its size. Another "
+             "size regroups the stream, and () makes it single samples"}};
   }
 
   [[nodiscard]] bool slices_time() const { return !index.empty(); }

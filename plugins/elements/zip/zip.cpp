@@ -45,9 +45,9 @@ struct ZipSettings : MapSettings {
 
   static Properties<Self> properties() {
     Properties<Self> all = MapSettings::properties<Self>();
-    all.emplace_back(
-        "shortest", &Self::shortest, Mutability::kPlaying,
-        "End with the shortest input, rather than with an error if the lengths differ");
+    all.emplace_back("shortest", &Self::shortest, Mutability::kPlaying,
+                     "Ends with the shortest input, as live sources need, rather than with an "
+                     "error if the lengths differ");
     all.emplace_back("max-size-bytes", &Self::max_size_bytes, Mutability::kAtStart,
                      "Most that is held of an input that cannot be made to wait, as after a tee",
                      Range{1, kMostItemBytes, "1 byte to 1 TiB"});
