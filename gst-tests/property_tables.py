@@ -45,7 +45,8 @@ def rows(element: Any, spec: Any) -> str:
     if spec.flags & Gst.PARAM_CONTROLLABLE:
         meaning += ", also by a controller"
     default = element.get_property(spec.name)
-    choices = list(getattr(default, "__enum_values__", {}).values())
+    is_enum = isinstance(default, GObject.GEnum)
+    choices = list(type(default).__enum_values__.values()) if is_enum else []
     plain = [choice for choice in choices if choice.value_name.lower() == choice.value_nick]
     notes = [", ".join(map(shown, plain))] if plain else []
     notes += [f"{shown(each)}: {escaped(each.value_name)}" for each in choices if each not in plain]
