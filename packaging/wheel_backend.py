@@ -44,7 +44,7 @@ class UnsupportedOperation(Exception):
 
 def get_requires_for_build_wheel(config_settings: object = None) -> list[str]:
     _check_libraries()
-    tools = [tool for tool in ("meson", "ninja") if shutil.which(tool) is None]
+    tools = [] if _has_system_meson() else ["meson>=1.0", "ninja"]
     return tools if _installed_nvcc() else [*tools, COMPILER]
 
 
@@ -106,20 +106,25 @@ def _installed_nvcc() -> Path | None:
     )
 
 
+def _system_environment() -> dict[str, str]:
+    """pip isolates a build through PYTHONPATH, which would hide its modules from a system's Meson."""
+    return {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+
+
+def _has_system_meson() -> bool:
+    probe = "meson --version && ninja --version"
+    return not subprocess.run(probe, shell=True, env=_system_environment(), capture_output=True).returncode
+
+
 def _compile(build: Path) -> None:
     if (nvcc := _installed_nvcc()) is None:
         sys.exit(f"Building gstcudachunk needs nvcc {CUDA}: pip install '{COMPILER}'")
-    os.environ["PATH"] = f"{nvcc.parent}{os.pathsep}{os.environ['PATH']}"
+    environment = _system_environment() if _has_system_meson() else dict(os.environ)
+    environment["PATH"] = f"{nvcc.parent}{os.pathsep}{environment['PATH']}"
     options = ["-Dcuda=enabled", "-Ddebug=false", "-Dshort-names=false", "-Dtests=disabled"]
-    _run(
-        "meson",
-        "setup",
-        build,
-        ROOT,
-        *options,
-        *shlex.split(os.environ.get("CUDACHUNK_PACKAGE_OPTIONS", "")),
-    )
-    _run("ninja", "-C", build, f"plugins/{PLUGIN}")
+    options += shlex.split(os.environ.get("CUDACHUNK_PACKAGE_OPTIONS", ""))
+    subprocess.run(["meson", "setup", build, ROOT, *options], env=environment, check=True)
+    subprocess.run(["ninja", "-C", build, f"plugins/{PLUGIN}"], env=environment, check=True)
 
 
 def _add_plugin(built: Path, native: Path) -> None:

@@ -57,10 +57,33 @@ void Calls::answer(Answer answer) {
   notify();
 }
 
+std::shared_ptr<const void> Calls::make_owner(const void* data, std::function<void()> release) {
+  return {data, [calls = weak_from_this(), release = std::move(release)](const void*) {
+            if (const auto self = calls.lock()) {
+              const std::scoped_lock lock{self->mutex_};
+              if (!self->closed_) {
+                self->unused_.push_back(release);
+                return;
+              }
+            }
+            release();
+          }};
+}
+
+void Calls::release_unused() {
+  std::unique_lock lock{mutex_};
+  const auto unused = std::exchange(unused_, {});
+  lock.unlock();
+  for (const auto& release : unused) release();
+}
+
 void Calls::close() {
-  const std::scoped_lock lock{mutex_};
-  closed_ = true;
-  notify();
+  {
+    const std::scoped_lock lock{mutex_};
+    closed_ = true;
+    notify();
+  }
+  release_unused();
 }
 
 }  // namespace cudachunk::python

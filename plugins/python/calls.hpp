@@ -41,7 +41,7 @@ struct Answer {
 };
 
 /// One stage and one Python thread take turns.
-class Calls : Immovable {
+class Calls : Immovable, public std::enable_shared_from_this<Calls> {
  public:
   /// For the stage. Empty if `interrupt` is raised first, and wake() is called after that.
   [[nodiscard]] std::optional<Answer> call(Call call, const Interrupt& interrupt);
@@ -50,6 +50,12 @@ class Calls : Immovable {
   /// For the Python thread, which answers each. Empty after close().
   [[nodiscard]] std::optional<Call> next();
   void answer(Answer answer);
+
+  /// The owner of a result. Its `release` takes the GIL, and on any other thread would make the
+  /// function wait for that, so it is left to release_unused() until close().
+  [[nodiscard]] std::shared_ptr<const void> make_owner(const void* data,
+                                                       std::function<void()> release);
+  void release_unused();
 
   /// Any thread.
   void close();
@@ -64,6 +70,7 @@ class Calls : Immovable {
   std::atomic<std::uint64_t> changes_{0};
   std::optional<Call> call_;
   std::optional<Answer> answer_;
+  std::vector<std::function<void()>> unused_;
   bool is_awaited_ = false;  // The stage still waits for the call that was taken last.
   bool closed_ = false;
 };

@@ -109,6 +109,7 @@ GstSample* cudachunk_python_next_call(GstElement* element, int* gpu, CUstream_st
 gboolean cudachunk_python_return(GstElement* element, void* capsule, gboolean is_given_away,
                                  GError** error) {
   return reporting_to(error, [&]() -> gboolean {
+    Calls& calls = calls_of(element);
     Result result;
     if (!consume(capsule, [&](const dlpack::Tensor& tensor, std::function<void()> release) {
           const TensorFormat format = dlpack::format_of(tensor);
@@ -118,16 +119,18 @@ gboolean cudachunk_python_return(GstElement* element, void* capsule, gboolean is
                     {data, format.item_bytes()},
                     dlpack::is_on_host(tensor),
                     is_given_away != FALSE,
-                    {data, [release = std::move(release)](const void*) { release(); }}};
+                    calls.make_owner(data, std::move(release))};
         }))
       return FALSE;
-    calls_of(element).answer({std::move(result)});
+    calls.answer({std::move(result)});
+    calls.release_unused();
     return TRUE;
   });
 }
 
 void cudachunk_python_return_nothing(GstElement* element, gboolean failed) {
   calls_of(element).answer({.failed = failed != FALSE});
+  calls_of(element).release_unused();
 }
 
 void cudachunk_python_close_calls(GstElement* element) { calls_of(element).close(); }

@@ -46,6 +46,7 @@ CapsPtr Function::set_caps(GstCaps* caps) {
       !(input().has_caps(caps) || have_same_frames(input().format(), parse_format(caps)))) {
     end_run();
     output_.reset();
+    given_caps_ = {};
     item_ = given_item(layout_of(parse_format(caps)));
     input().set_caps(caps);
     caps_.reset(gst_caps_ref(caps));

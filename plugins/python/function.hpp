@@ -32,7 +32,7 @@ class Function final : public DeviceStage, public Configurable<FunctionSettings>
 
   explicit Function(GstElement* element) : DeviceStage{element, Task::kNone, Space::kDevice} {}
 
-  [[nodiscard]] Calls& calls() noexcept { return calls_; }
+  [[nodiscard]] Calls& calls() noexcept { return *calls_; }
 
   Demand demand_of(GstPad* pad, const Outline& input) override;
 
@@ -56,7 +56,7 @@ class Function final : public DeviceStage, public Configurable<FunctionSettings>
   // function.cpp
   void start() override { grouping_ = checked_settings(); }
   void stop() noexcept override;
-  void wake() noexcept override { calls_.wake(); }
+  void wake() noexcept override { calls_->wake(); }
   [[nodiscard]] StreamLife stream_life() const override { return StreamLife::kProcess; }
   CapsPtr transform_caps(GstPadDirection direction, GstCaps* caps) const override;
   CapsPtr set_caps(GstCaps* caps) override;
@@ -83,10 +83,11 @@ class Function final : public DeviceStage, public Configurable<FunctionSettings>
                      bool keeps_count);
   GstFlowReturn push_result(Lane& lane, BufferPtr buffer, MemoryPtr memory);
 
-  Calls calls_;
+  std::shared_ptr<Calls> calls_ = std::make_shared<Calls>();
   Grouping grouping_;
   CapsPtr caps_;  // Of the input.
   Layout item_;
+  std::pair<std::uint64_t, CapsPtr> given_caps_;  // Of the latest call, after its count.
   bool is_loaded_ = false;
   StreamClock clock_;
   Run run_;

@@ -112,7 +112,9 @@ BufferPtr Function::describe(Interval items, BufferPtr metas) {
 }
 
 GstFlowReturn Function::call(Lane& lane, const Group& group, GstBuffer* metadata) {
-  Call request{metadata_of(metadata), given_caps(item_, group.given.size())};
+  if (const std::uint64_t given = group.given.size(); given != given_caps_.first)
+    given_caps_ = {given, given_caps(item_, given)};
+  Call request{metadata_of(metadata), CapsPtr{gst_caps_ref(given_caps_.second.get())}};
   MemoryPtr memory =
       run_.windows.take(lane, pool(), group.given, excess(group.own.end, grouping_.before));
   const BlockView window = view_of(memory.get(), Space::kDevice);
@@ -125,7 +127,7 @@ GstFlowReturn Function::call(Lane& lane, const Group& group, GstBuffer* metadata
       lane.submit({.writes = window.block.get(), .bytes = window.size}, [&](Stream& stream) {
         request.stream = cuda_handle(stream);
         if (request.stream != nullptr) request.gpu = lane.device()->identity().index;
-        answer = calls_.call(std::move(request), interrupt());
+        answer = calls_->call(std::move(request), interrupt());
       });
   if (!answer) return GST_FLOW_FLUSHING;
   if (answer->failed) throw UserError{"The function raised an exception."};

@@ -23,6 +23,9 @@ _LOOK = 1_000_000
 
 _COPY_MEMORY = 8
 
+# With no link to wait for, chunks of the usual size would be done before the next is enqueued.
+_UPLOAD_ON_GPU = f"cudachunkupload chunk-size={64 << 20}"
+
 _SINK = "appsink sync=false async=false enable-last-sample=false max-buffers=2"
 
 
@@ -116,7 +119,7 @@ def _complete(steps: tuple[AnyStep, ...], first: Array, out: Any) -> tuple[Line,
     line = Line().then(f'appsrc max-bytes=0 emit-signals=false caps="{caps}"')
     own_start = _line.with_long_names(steps[0]) if steps and isinstance(steps[0], str) else ""
     if next(_line.elements(own_start), None) != "cudachunkupload":
-        line = line.then("cudachunkupload")
+        line = line.then("cudachunkupload" if first.gpu is None else _UPLOAD_ON_GPU)
     line = line.then(*steps)
     on_device = _line.ends_on_device(line.text)
     to_gpu = on_device and first.gpu is not None if out is None else gpu_of(out) is not None

@@ -17,6 +17,22 @@ def loaded() -> tuple[Any, Any]:
     return sys.modules.get("torch"), sys.modules.get("cupy")
 
 
+def plain_capsule(torch: Any, tensor: Any, gpu: int | None) -> object:
+    """That of an ordinary tensor on this GPU, for use on PyTorch's current stream; else None.
+
+    `__dlpack__` would take longer than many a function does.
+    """
+    is_plain = (
+        type(tensor) is torch.Tensor
+        and tensor.get_device() == gpu
+        and tensor.layout is torch.strided
+        and tensor.is_contiguous()
+        and tensor.numel()
+        and not (tensor.is_conj() or tensor.is_neg())
+    )
+    return torch.utils.dlpack.to_dlpack(tensor.detach() if tensor.requires_grad else tensor) if is_plain else None
+
+
 class CallerState:
     """Made on the caller's thread. Its members enter contexts on the function's."""
 

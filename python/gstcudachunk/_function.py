@@ -16,7 +16,7 @@ import numpy as np
 
 from ._buffers import export, gpu_of, native_values, plain, to_host
 from ._element import Element
-from ._frameworks import CallerState, loaded
+from ._frameworks import CallerState, loaded, plain_capsule
 from ._native import call, library, own
 from ._tensor import Tensor
 
@@ -115,12 +115,14 @@ class Worker:
                         entered = (stream.value, loaded())
                         streams.close()
                         caller.enter_stream(streams, gpu.value, stream.value)
-                    self._call(chunk, stream.value)
+                    self._call(chunk, stream.value, entered[1][0] if entered else None)
+                    del chunk  # While the stage is busy, rather than while it waits.
                 except BaseException as exception:
                     self._exception = exception
                     library.cudachunk_python_return_nothing(self._element, True)
 
-    def _call(self, chunk: Tensor, stream: int | None) -> None:
+    def _call(self, chunk: Tensor, stream: int | None, torch: Any) -> None:
+        """`torch` is the module if its current stream is `stream`."""
         result = self._function(chunk)
         # A function that keeps its result, or what that is a view of, may write to it again while
         # later stages still read it. The stage then takes a copy.
@@ -130,6 +132,9 @@ class Worker:
             and getattr(result, "_base", None) is None
             and getattr(result, "base", None) is None
         )
+        if capsule := torch and plain_capsule(torch, result, chunk.device):
+            call(library.cudachunk_python_return, self._element, capsule, is_given_away)
+            return
         if isinstance(result, np.ndarray | np.generic):
             result = native_values(result, "The function's result")
         elif result is not None and not hasattr(result, "__dlpack__"):

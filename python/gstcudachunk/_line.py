@@ -1,5 +1,6 @@
 """The text of launch lines."""
 
+import functools
 import re
 from collections.abc import Iterator
 
@@ -22,6 +23,7 @@ _TOKEN = re.compile(
 )
 
 
+@functools.lru_cache
 def with_long_names(line: str) -> str:
     """Stock nvcodec may own the short names in the registry, or nobody does."""
     return _TOKEN.sub(lambda token: _SHORT_NAMES.get(token["element"], token[0]), line)
@@ -31,15 +33,14 @@ def elements(line: str) -> Iterator[str]:
     return (token["element"] for token in _TOKEN.finditer(line) if token["element"])
 
 
-def names(line: str) -> set[str]:
+@functools.lru_cache
+def names(line: str) -> frozenset[str]:
     """Those that the line gives to its elements."""
-    return {
-        token["value"].strip("\"'")
-        for token in _TOKEN.finditer(line)
-        if token["property"] == "name"
-    }
+    named = (token["value"] for token in _TOKEN.finditer(line) if token["property"] == "name")
+    return frozenset(name.strip("\"'") for name in named)
 
 
+@functools.lru_cache
 def ends_on_device(line: str) -> bool:
     """Whether what leaves a line with long names has been uploaded, and not downloaded again.
 

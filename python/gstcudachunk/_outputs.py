@@ -16,13 +16,12 @@ from ._errors import Error
 from ._native import Owned, call, gst, library, own, own_object, take_text
 from ._tensor import Tensor
 
-# Untouched pages cost nothing, so a result of unknown length starts with so many bytes. One that
-# stays smaller than the second becomes an ordinary array.
-_FIRST_ROOM = 64 << 20
-_SMALL = 64 << 10
+# A result of up to so many bytes is an ordinary array, whose pages the allocator often has ready.
+_SMALL = 2 << 20
+_HUGE = True
 
-# A first chunk of so many bytes is worth clearing huge pages for.
-_HUGE = 2 << 20
+# Untouched pages cost nothing, so a larger one starts with so many.
+_FIRST_ROOM = 64 << 20
 
 # On a GPU, chunks are joined once they have so many bytes, so that their blocks can be reused.
 _JOINED = 64 << 20
@@ -94,7 +93,7 @@ class HostOutput(Output):
     def __init__(self, out: Any) -> None:
         super().__init__(out)
         self._target = out.detach().numpy() if hasattr(out, "detach") else out
-        self._room: mmap.mmap | None = None
+        self._room: mmap.mmap | npt.NDArray[np.uint8] = np.empty(0, np.uint8)
         self._address = self._size = 0
         self._filled = ctypes.c_size_t()
         self._caps: Owned | None = None
@@ -141,23 +140,29 @@ class HostOutput(Output):
             self._address, self._size = target.ctypes.data, target.nbytes
 
     def _grow_to(self, size: int) -> None:
-        """The kernel moves the pages, so nothing is copied."""
         if size <= self._size:
             return
-        self._size = max(size + size // 2, _FIRST_ROOM)
+        if size <= _SMALL and not self._size:
+            self._room = np.empty(size, np.uint8)
+        else:
+            self._map(max(size + size // 2, _FIRST_ROOM))
+        array = np.frombuffer(self._room, np.uint8)
+        self._address, self._size = array.ctypes.data, array.size
+
+    def _map(self, size: int) -> None:
+        """When a map grows the kernel moves its pages, so nothing is copied."""
         try:
-            if self._room is None:
-                self._room = mmap.mmap(-1, self._size, mmap.MAP_PRIVATE)
-            else:
-                self._room.resize(self._size)
+            if isinstance(self._room, mmap.mmap):
+                self._room.resize(size)
+                return
+            room = mmap.mmap(-1, size, mmap.MAP_PRIVATE)
         except OSError as error:
-            raise MemoryError(
-                "The result does not fit in memory. Give a memory map as out."
-            ) from error
-        if size >= _HUGE:
+            raise MemoryError("The result does not fit in memory. Give a memory map as out.") from error
+        if _HUGE:
             with contextlib.suppress(OSError):
-                self._room.madvise(mmap.MADV_HUGEPAGE)
-        self._address = ctypes.addressof(ctypes.c_char.from_buffer(self._room))
+                room.madvise(mmap.MADV_HUGEPAGE)
+        room.write(self._room.data)
+        self._room = room
 
     def result(self) -> Any:
         assert self._items is not None
@@ -167,11 +172,10 @@ class HostOutput(Output):
         if self._out is not None:
             self._check_full(count)
             return self._out
-        if self._room is None:
-            return np.empty((0, *item), dtype)
-        self._room.resize(size)
+        if isinstance(self._room, mmap.mmap):
+            self._room.resize(size)
         array: npt.NDArray[Any] = np.ndarray((count, *item), dtype, self._room)
-        return array.copy() if size < _SMALL else array
+        return array.copy() if size <= _SMALL and isinstance(self._room, mmap.mmap) else array
 
 
 class GpuOutput(Output):
