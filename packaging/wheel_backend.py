@@ -74,10 +74,8 @@ def build_wheel(
         _run(sys.executable, "-m", "wheel", "unpack", "-d", build / "unpacked", repaired)
         (unpacked,) = (build / "unpacked").iterdir()
         _add_licences(unpacked, build / "plugins" / LIBRARY)
-        _run(sys.executable, "-m", "wheel", "pack", "-d", build / "packed", unpacked)
-        (wheel,) = (build / "packed").iterdir()
-        shutil.copy(wheel, wheel_directory)
-        return wheel.name
+        _run(sys.executable, "-m", "wheel", "pack", "-d", wheel_directory, unpacked)
+        return repaired.name
 
 
 def build_sdist(sdist_directory: str, config_settings: object = None) -> str:
@@ -113,7 +111,9 @@ def _system_environment() -> dict[str, str]:
 
 def _has_system_meson() -> bool:
     probe = "meson --version && ninja --version"
-    return not subprocess.run(probe, shell=True, env=_system_environment(), capture_output=True).returncode
+    return not subprocess.run(
+        probe, shell=True, env=_system_environment(), capture_output=True
+    ).returncode
 
 
 def _compile(build: Path) -> None:

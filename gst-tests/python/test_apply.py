@@ -90,6 +90,14 @@ def test_stores_are_read_and_written_in_pieces(monkeypatch):
         assert np.array_equal(out, x * 2)
 
 
+def test_a_dask_array_makes_each_block_once():
+    x, made = noise((100, 9)), []
+    blocks = pytest.importorskip("dask.array").from_array(x, ((30, 0, 1, 69), 9))
+    noted = blocks.map_blocks(lambda block: made.append(len(block)) or block, meta=x[:0])
+    assert_same(apply(noted, DOUBLE), x * 2)
+    assert sum(made) == len(x)
+
+
 @pytest.mark.parametrize("view", [lambda a: a, lambda a: a[:, ::2]])
 def test_a_memory_map_is_never_held_whole(view):
     x = np.lib.format.open_memmap("in.npy", "w+", "u1", (384, 1 << 20))

@@ -66,3 +66,13 @@ def test_the_links_resolve(page):
 
     links = re.findall(r"\]\(([^)]*)\)", re.sub(r"`[^`]*`", "", prose(page)))
     assert [link for link in links if "://" not in link and not resolves(link)] == []
+
+
+def test_the_python_of_the_manual_runs(backend, in_folder, program):
+    """Without a GPU, only what needs no PyTorch."""
+    readme, manual = (
+        re.findall(r"```python(.*?)```", (ROOT / page).read_text(), re.DOTALL)
+        for page in ("README.md", "docs/python.md")
+    )
+    blocks = [block for block in (readme[0], *manual) if backend == "cuda" or "torch" not in block]
+    assert "9600000\n" in program("".join(blocks))

@@ -6,7 +6,8 @@
 namespace cudachunk::python {
 namespace {
 
-// At the speed of the link a chunk comes every 150 µs, and waking a thread takes a third of that.
+// At the speed of the link a chunk comes about this often, and waking the other thread twice would
+// add a quarter to a short function's time.
 constexpr std::chrono::microseconds kSpin{200};
 
 }  // namespace

@@ -30,7 +30,11 @@ def plain_capsule(torch: Any, tensor: Any, gpu: int | None) -> object:
         and tensor.numel()
         and not (tensor.is_conj() or tensor.is_neg())
     )
-    return torch.utils.dlpack.to_dlpack(tensor.detach() if tensor.requires_grad else tensor) if is_plain else None
+    return (
+        torch.utils.dlpack.to_dlpack(tensor.detach() if tensor.requires_grad else tensor)
+        if is_plain
+        else None
+    )
 
 
 class CallerState:

@@ -1,5 +1,6 @@
 """The input of `apply`, as dense pieces along its first axis."""
 
+import itertools
 import math
 import os
 from collections.abc import Iterable, Iterator
@@ -13,7 +14,7 @@ from ._native import gst, own
 from ._tensor import Tensor
 
 # What has to be copied or read is taken in pieces of about so many bytes.
-_HOST_PIECE = 16 << 20
+_HOST_PIECE = 4 << 20
 _GPU_PIECE = 256 << 20
 
 _READ_ONLY = 2
@@ -71,9 +72,9 @@ def _cut(x: Any, *, may_change: bool) -> Iterator[Array]:
     elif not may_change and isinstance(x, np.ndarray) and x.flags.c_contiguous and x.dtype == kind:
         yield _share(native_values(x, "The input"))
     else:
-        rows = _rows_in_piece(x, _HOST_PIECE if gpu is None else _GPU_PIECE)
-        for first in range(0, length, rows):
-            piece = x[first : first + rows]
+        starts = _starts(x, _HOST_PIECE if gpu is None else _GPU_PIECE)
+        for first, end in itertools.pairwise(itertools.chain(starts, [length])):
+            piece = x[first:end]
             if not is_tensor:
                 piece = native_values(piece, "The input")
             yield adopt(_copy_of(piece) if may_change else piece)
@@ -87,13 +88,15 @@ def _share(x: npt.NDArray[Any]) -> Array:
     return Array(own(buffer), x.dtype.name, x.shape, None)
 
 
-def _rows_in_piece(x: Any, size: int) -> int:
+def _starts(x: Any, size: int) -> Iterable[int]:
+    """Of pieces of about `size` bytes. Stores and Dask make a whole chunk for any part of it."""
     rows = max(size // (math.prod(x.shape[1:]) * getattr(x.dtype, "itemsize", 4)), 1)
-    # A store unpacks a whole chunk for any part of it.
-    chunks = getattr(x, "chunks", None)
-    if isinstance(chunks, tuple) and isinstance(chunks[0], int):
-        return max(rows // chunks[0], 1) * chunks[0]
-    return int(rows)
+    match getattr(x, "chunks", None):
+        case (int(length), *_):
+            rows = max(rows // length, 1) * length
+        case (tuple(lengths), *_):
+            return sorted({0, *itertools.accumulate(lengths)} - {x.shape[0]})
+    return range(0, x.shape[0], rows)
 
 
 def _copy_of(piece: Any) -> Any:

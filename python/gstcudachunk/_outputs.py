@@ -1,7 +1,6 @@
 """The result of `apply`, gathered from an appsink."""
 
 import abc
-import contextlib
 import ctypes
 import math
 import mmap
@@ -18,7 +17,6 @@ from ._tensor import Tensor
 
 # A result of up to so many bytes is an ordinary array, whose pages the allocator often has ready.
 _SMALL = 2 << 20
-_HUGE = True
 
 # Untouched pages cost nothing, so a larger one starts with so many.
 _FIRST_ROOM = 64 << 20
@@ -157,10 +155,9 @@ class HostOutput(Output):
                 return
             room = mmap.mmap(-1, size, mmap.MAP_PRIVATE)
         except OSError as error:
-            raise MemoryError("The result does not fit in memory. Give a memory map as out.") from error
-        if _HUGE:
-            with contextlib.suppress(OSError):
-                room.madvise(mmap.MADV_HUGEPAGE)
+            raise MemoryError(
+                "The result does not fit in memory. Give a memory map as out."
+            ) from error
         room.write(self._room.data)
         self._room = room
 
