@@ -374,3 +374,18 @@ def test_zipped_shards_must_start_together(length, shard):
     else:
         assert "the same shard, length and dims" in error
         assert not os.path.exists("out1.npy")
+
+
+def test_sinks_that_do_not_preroll_end_a_pipeline_that_noted_its_pause_late(host, in_folder):
+    branch = "t. ! cudachunkreduce op=sum ! cudadownload ! cudachunkfilesink location={}"
+    pipeline = Gst.parse_launch(
+        f"appsrc name=src ! cudaupload ! tee name=t {branch.format('x')} {branch.format('y')}"
+    )
+    assert pipeline.set_state(Gst.State.PLAYING) == Gst.StateChangeReturn.SUCCESS
+    states = Gst.State.READY, Gst.State.PAUSED, Gst.State.VOID_PENDING
+    pipeline.post_message(Gst.Message.new_state_changed(pipeline, *states))
+    pipeline.get_by_name("src").emit("push-buffer", Gst.Buffer.new_wrapped(bytes(4)))
+    pipeline.get_by_name("src").emit("end-of-stream")
+    end = pipeline.get_bus().timed_pop_filtered(20 * Gst.SECOND, Gst.MessageType.EOS)
+    pipeline.set_state(Gst.State.NULL)
+    assert end is not None

@@ -75,4 +75,15 @@ std::jthread watch_for_stall(GstElement* element, std::function<void()> give_up)
   }};
 }
 
+void repeat_playing(GstElement* sink) {
+  const auto pipeline = pipeline_of(sink);
+  GstState state{};
+  if (gst_element_get_state(pipeline.get(), &state, nullptr, 0) != GST_STATE_CHANGE_SUCCESS ||
+      state != GST_STATE_PLAYING)
+    return;
+  gst_element_post_message(pipeline.get(),
+                           gst_message_new_state_changed(GST_OBJECT(pipeline.get()), state, state,
+                                                         GST_STATE_VOID_PENDING));
+}
+
 }  // namespace cudachunk

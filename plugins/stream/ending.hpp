@@ -23,4 +23,9 @@ void drain_every_branch(GstPad* src_pad);
 /// that, and the pipeline would post EOS as soon as it played again.
 void forget_stale_eos(GstElement* element);
 
+/// For a sink that does not preroll, after its EOS. A bin posts EOS only if its latest message of
+/// state was PLAYING, but notes each message after posting it. So if a decodebin's thread posts
+/// PAUSED, and the application plays before that thread goes on, the bin would never post EOS.
+void repeat_playing(GstElement* sink);
+
 }  // namespace cudachunk

@@ -65,7 +65,7 @@ class FileSink : Immovable, public Configurable<FileSinkSettings> {
     const GstStateChangeReturn result =
         GST_ELEMENT_CLASS(Type::parent_class())->change_state(GST_ELEMENT(base_), transition);
     if (transition == GST_STATE_CHANGE_PAUSED_TO_READY) {
-      if (std::exchange(skips_preroll_, false)) gst_base_sink_set_async_enabled(base_, TRUE);
+      if (skips_preroll_.exchange(false)) gst_base_sink_set_async_enabled(base_, TRUE);
       output_.reset();  // The base class calls stop() only on the way to NULL.
     }
     return result;
@@ -129,6 +129,7 @@ class FileSink : Immovable, public Configurable<FileSinkSettings> {
     }
     const gboolean handled = Type::parent_class()->event(base_, event);
     if (type == GST_EVENT_FLUSH_STOP) forget_stale_eos(GST_ELEMENT(base_));
+    if (type == GST_EVENT_EOS && skips_preroll_) repeat_playing(GST_ELEMENT(base_));
     return handled;
   }
 
@@ -186,7 +187,7 @@ class FileSink : Immovable, public Configurable<FileSinkSettings> {
 
   GstBaseSink* base_;
   Target target_;
-  bool skips_preroll_ = false;  // It was not the user who turned `async` off.
+  std::atomic<bool> skips_preroll_{false};  // It was not the user who turned `async` off.
   CapsPtr caps_;
   bool caps_are_new_ = false;
   std::optional<std::uint64_t> origin_;     // What segments in bytes call the start of the file.
