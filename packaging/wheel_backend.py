@@ -91,7 +91,8 @@ def _check_libraries() -> None:
             missing.append(package)
     if missing:
         sys.exit(
-            f"Building gstcudachunk needs more. On Debian and Ubuntu: sudo apt install {' '.join(missing)}"
+            f"The build lacks these of Debian's packages, or your system's equivalents:\n"
+            f"  sudo apt install {' '.join(missing)}"
         )
 
 
@@ -105,7 +106,7 @@ def _installed_nvcc() -> Path | None:
 
 
 def _system_environment() -> dict[str, str]:
-    """pip isolates a build through PYTHONPATH, which would hide its modules from a system's Meson."""
+    """pip isolates a build through PYTHONPATH, which hides a system's Meson from itself."""
     return {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
 
 

@@ -245,7 +245,8 @@ def test_pull_and_run_take_arrays_too():
     named = gstcudachunk.pull(line.format("m", "s"), arrays={"m": [1, 2, 3], "s": np.full(3, 2)})
     assert np.array_equal(next(named), next(gstcudachunk.pull(line.format("1,2,3", 2))))
     gstcudachunk.run(
-        "cudachunkfilesrc location=x ! cudaupload ! cudadownload ! cudachunkfilesink location=x.npy",
+        "cudachunkfilesrc location=x ! cudaupload",
+        "cudadownload ! cudachunkfilesink location=x.npy",
         arrays={"x": X},
     )
     assert_same(np.load("x.npy"), X)
@@ -294,8 +295,8 @@ def test_a_tensor_says_that_it_must_be_cloned(send):
         "a ! UP ! b",
         "a!UP!video/x-raw,format=RGB!UP",
         'a x="b ! cudaupload ! \\" cudaupload" ! UP name=cudaupload cudaupload. ! ( UP depth = 2 )',
-        "a location = cudaupload ! UP b location=x/cudaupload ! UP c x=a\\ cudaupload ! mycudaupload",
-        "file:///cudaupload ! cudaupload2 ! UP x='a cudaupload'",
+        "a location = cudaupload ! UP b location=x/cudaupload ! UP c x=a\\ cudaupload",
+        "file:///cudaupload ! cudaupload2 ! mycudaupload ! UP x='a cudaupload'",
     ],
 )
 def test_only_elements_get_long_names(line):
@@ -350,7 +351,8 @@ def test_nothing_needs_pygobject(program):
 @pytest.mark.parametrize("split", [str.split, lambda line: [line]])
 def test_the_module_launches_a_line(split):
     np.save("in", X)
-    line = f"cudachunkfilesrc location=in.npy ! cudaupload ! {DOUBLE} ! cudadownload ! cudachunkfilesink location=cudaupload"
+    line = f"cudachunkfilesrc location=in.npy ! cudaupload ! {DOUBLE} ! cudadownload"
+    line += " ! cudachunkfilesink location=cudaupload"
     subprocess.run([sys.executable, "-m", "gstcudachunk", "launch", "-q", *split(line)], check=True)
     assert np.array_equal(np.fromfile("cudaupload", "f4"), X.ravel() * 2)
 

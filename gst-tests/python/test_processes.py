@@ -67,7 +67,7 @@ for attempt in (lambda: gstcudachunk.apply([1]), lambda: gstcudachunk.run("fakes
         "apply(itertools.repeat(numpy.ones(1000)), lambda chunk: started.set())",
         "apply(numpy.ones(1000), stuck)",
         "run('videotestsrc ! cudaupload', lambda chunk: started.set())",
-        "run('videotestsrc ! cudaupload', stuck, 'cudadownload ! cudachunkfilesink location=x.npy')",
+        "run('videotestsrc ! cudaupload', stuck, 'cudadownload ! cudachunkfilesink location=x')",
         "pull('videotestsrc ! cudaupload', stuck).__next__()",
     ],
 )
@@ -97,7 +97,7 @@ if __name__ == "__main__":
     x = numpy.arange(6000.0).reshape(-1, 3)
     blocks = dask.array.from_array(x, (250, 3))
     steps = "cudachunkmap expr=x-dark", gstcudachunk.step(lambda chunk: chunk, 100, 2)
-    options = {"n_workers": 2, "threads_per_worker": 2, "dashboard_address": None, "host": "127.0.0.1"}
+    options = dict(n_workers=2, threads_per_worker=2, dashboard_address=None, host="127.0.0.1")
     with distributed.LocalCluster(**options) as cluster, distributed.Client(cluster):
         y = blocks.map_blocks(gstcudachunk.apply, *steps, arrays={"dark": x[1]}, meta=x[:0])
         print(y.dtype, numpy.array_equal(y.compute(), x - x[1]))
@@ -123,7 +123,8 @@ class Shards(torch.utils.data.IterableDataset):
             yield torch.from_dlpack(chunk).clone()
 if __name__ == "__main__":
     gstcudachunk.apply([1])
-    loader = torch.utils.data.DataLoader(Shards(), None, num_workers=2, multiprocessing_context="spawn")
+    options = dict(num_workers=2, multiprocessing_context="spawn")
+    loader = torch.utils.data.DataLoader(Shards(), None, **options)
     print(torch.cat(list(loader)).sort().values.tolist() == list(range(0, 2000, 2)))
 """)
     assert output == "True\n"

@@ -9,6 +9,7 @@ import os
 import shlex
 import shutil
 import sys
+from pathlib import Path
 from typing import NoReturn
 
 from ._errors import Error
@@ -30,7 +31,7 @@ def launch(arguments: list[str]) -> NoReturn:
     ]
     options = [f"--gst-plugin-load={BUNDLED_PLUGIN}"] if BUNDLED_PLUGIN.exists() else []
     # The plugin asks the python3 on the PATH for ONNX Runtime.
-    searched = {"PATH": [os.path.dirname(sys.executable)], "LD_LIBRARY_PATH": nvidia_folders()}
+    searched = {"PATH": [Path(sys.executable).parent], "LD_LIBRARY_PATH": nvidia_folders()}
     environment = {
         name: os.pathsep.join(filter(None, (*map(str, folders), os.environ.get(name))))
         for name, folders in searched.items()

@@ -106,7 +106,7 @@ def gpu_of(tensor: Any) -> int | None:
 
 
 def plain(tensor: Any) -> Any:
-    """PyTorch exports no tensor with a gradient, and forgets a sign that it has put off applying."""
+    """PyTorch exports no tensor with a gradient, and would forget a sign that is pending."""
     if not hasattr(tensor, "resolve_conj"):
         return tensor
     return (tensor.detach() if tensor.requires_grad else tensor).resolve_conj().resolve_neg()

@@ -57,7 +57,7 @@ class NamedArrays:
             )
 
     def _listed(self, listed: str, expression: str) -> str:
-        """The property `arrays`, in which a value may be a name, and the expression's further ones."""
+        """The property `arrays`, whose values may be names, with those that the expression uses."""
         known = set(re.findall(rf"(?:^|[,;\n])\s*({_NAME})\s*=", listed))
         used = dict.fromkeys(re.findall(rf"(?<![\w.]){_NAME}", expression))
         listed = re.sub(

@@ -75,7 +75,8 @@ class Output(abc.ABC):
     def _check_full(self, count: int) -> None:
         if count != self._out.shape[0]:
             raise ValueError(
-                f"The result has only {count} items, which are the first of out's {self._out.shape[0]}."
+                f"The result has only {count} items. They are the first of "
+                f"out's {self._out.shape[0]}."
             )
 
 
