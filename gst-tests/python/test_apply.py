@@ -1,5 +1,6 @@
 """gstcudachunk.apply with elements, and arrays by name."""
 
+import array
 import copy
 import os
 import pickle
@@ -71,6 +72,27 @@ def test_truth_values_and_single_numbers():
     assert_same(apply(np.array([True, False]), DOUBLE), np.array([2, 0], "u1"))
     assert_same(apply(np.float32(3), DOUBLE), np.array([6], "f4"))
     assert_same(apply(range(3)), np.arange(3))
+    assert_same(apply(array.array("h", [1, 2])), np.array([1, 2], "i2"))
+    assert apply([True, False], out=np.zeros(2, bool)).tolist() == [True, False]
+
+
+@pytest.mark.parametrize("shape", [(-1,), (-1, 2)])
+def test_integer_pairs_are_iq_if_the_upload_says_so(shape):
+    x = noise((500, 2), "i2")
+    result = apply(x.reshape(shape), "cudaupload type=cs16 ! cudachunkmap expr=x type=complex64")
+    assert_same(result, x.astype("f4").view("c8")[:, 0])
+
+
+def test_tensors_that_overlap_are_refused():
+    both = pytest.importorskip("torch").arange(30)
+    with pytest.raises(ValueError, match="overlaps"):
+        apply(both[:20], out=both[10:])
+    assert apply(both[::2], DOUBLE, out=both[1::2]).tolist() == list(range(0, 60, 4))
+
+
+def test_a_warning_reaches_code_without_a_module():
+    with pytest.warns(gstcudachunk.PipelineWarning, match="Dropped"):
+        exec("apply([1.0] * 9, 'cudachunkfft size=8')", {"apply": apply})
 
 
 def test_an_empty_input_has_the_result_of_its_line():
@@ -113,7 +135,7 @@ def test_a_memory_map_is_never_held_whole(view):
 
 
 def test_a_result_outgrows_its_first_room(monkeypatch):
-    monkeypatch.setattr(gstcudachunk._outputs, "_FIRST_ROOM", 5000)
+    monkeypatch.setattr(gstcudachunk._host_output, "_FIRST_ROOM", 5000)
     x = noise(300_000)
     assert_same(apply(x, "cudaupload chunk-size=10000", DOUBLE), x * 2)
 
@@ -185,6 +207,11 @@ X = np.ones((600, 2), "f4")
         ([X], {"out": np.zeros((600, 2), "i4")}, TypeError, "float32, which out's int32"),
         ([X], {"out": np.broadcast_to(X[0], X.shape)}, ValueError, "read-only"),
         ([X], {"out": X[::-1]}, ValueError, "overlaps"),
+        ([X], {"out": np.zeros((600, 2), "f2")}, TypeError, "float32, which out's float16"),
+        ([{1: 2}], {}, TypeError, "not dict"),
+        ([iter([(X, X)])], {}, TypeError, "yields a tuple"),
+        ([X, "cudachunkmap expr=x - 1"], {}, gstcudachunk.Error, "expr=x - 1.*needs quotes"),
+        ([X, "cudaupload type=cint16"], {}, gstcudachunk.PipelineError, "contradicts"),
         ([X], {"out": []}, TypeError, "out must be an array"),
         ([X], {"rate": -1}, ValueError, "positive"),
         (["in.npy"], {}, TypeError, "cudachunkfilesrc"),
@@ -222,7 +249,7 @@ def test_an_expression_finds_arrays_by_name():
 
 
 @pytest.mark.parametrize(
-    ("line", "array"),
+    ("line", "numbers"),
     [
         ("cudachunkfir taps=%s", noise(9)),
         ("cudachunkresample up=2 taps=%s", noise(9)),
@@ -234,10 +261,10 @@ def test_an_expression_finds_arrays_by_name():
         ("cudachunkview reshape=4 ! cudachunkmatmul matrix=%s", noise((4, 2))),
     ],
 )
-def test_a_name_stands_for_a_file(line, array):
-    np.save("h", array)
+def test_a_name_stands_for_a_file(line, numbers):
+    np.save("h", numbers)
     x = noise(400)
-    assert_same(apply(x, line % "h", arrays={"h": array}), apply(x, line % "h.npy"))
+    assert_same(apply(x, line % "h", arrays={"h": numbers}), apply(x, line % "h.npy"))
 
 
 def test_pull_and_run_take_arrays_too():

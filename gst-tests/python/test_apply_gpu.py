@@ -127,6 +127,27 @@ def test_a_function_sees_what_its_caller_has_enqueued(torch, module):
         assert apply(np.ones(5, "f4"), function).tolist() == [3] * 5
 
 
+def test_a_function_may_choose_another_stream(torch):
+    x, other = noise(1000), torch.cuda.Stream()
+
+    def late(chunk):
+        torch.cuda.set_stream(other)
+        torch.cuda._sleep(LONG // 4)
+        return torch.from_dlpack(chunk) + 1
+
+    assert np.array_equal(apply(x, SMALL_CHUNKS, late), x + 1)
+
+
+def test_iq_and_overlaps_are_found_on_the_gpu_too():
+    cupy = pytest.importorskip("cupy")
+    x = cupy.arange(3000, dtype="i2")
+    line = "cudaupload type=cint16 chunk-size=1002 ! cudachunkmap expr=x type=complex64"
+    assert cupy.array_equal(cupy.from_dlpack(apply(x, line)), x.astype("f4").view("c8"))
+    with pytest.raises(ValueError, match="overlaps"):
+        apply(x[:2000], out=x[1000:])
+    assert apply(x, "cudachunkscale", out=x).tolist() == list(range(0, 6000, 2))
+
+
 def test_a_model_runs_in_the_modes_of_its_caller(torch):
     model, x, modes = torch.nn.Conv1d(1, 1, 9, padding=4).cuda(), noise(10_000), []
 

@@ -10,7 +10,7 @@ import gstcudachunk
 import numpy as np
 import pytest
 from gstcudachunk import apply, pull, run, step
-from pipelines import NO_WARNINGS, audio, fails, needs, noise, pictures, values
+from pipelines import NO_WARNINGS, audio, fails, needs, noise, pictures, values, write_wav
 
 pytestmark = [pytest.mark.usefixtures("backend", "in_folder"), NO_WARNINGS]
 
@@ -105,7 +105,12 @@ def test_a_result_is_not_copied():
     assert [result.data_ptr for result in results] == made
 
 
-@pytest.mark.parametrize("returned", [lambda kept: kept, lambda kept: kept[:]])
+class Disguise:
+    def __init__(self, array):
+        self.__dlpack__, self.__dlpack_device__ = array.__dlpack__, array.__dlpack_device__
+
+
+@pytest.mark.parametrize("returned", [lambda kept: kept, lambda kept: kept[:], Disguise])
 def test_a_function_may_fill_the_same_array_again(returned):
     x, kept = noise(25_000), []
 
@@ -114,23 +119,30 @@ def test_a_function_may_fill_the_same_array_again(returned):
         kept[0][:] = values(chunk)
         return returned(kept[0])
 
-    assert np.array_equal(apply(x, SMALL_CHUNKS, refill), x)
+    np.save("in", x)
+    results = list(pull("cudachunkfilesrc location=in.npy", SMALL_CHUNKS, refill))
+    assert np.array_equal(apply(results, "cudadownload"), x)
 
 
-def test_memory_that_comes_again_in_disguise_is_an_error():
-    class Disguise:
-        def __init__(self, array):
-            self.__dlpack__, self.__dlpack_device__ = array.__dlpack__, array.__dlpack_device__
-
-    kept = []
-
-    def refill(chunk):
-        kept[:] = kept or [values(chunk).copy()]
-        return Disguise(kept[0])
-
+def test_only_a_tensor_that_nothing_else_refers_to_goes_without_a_copy(backend):
+    torch = pytest.importorskip("torch")
+    kept = torch.zeros(250, device="cuda" if backend == "cuda" else "cpu")
     np.save("in", noise(1000))
-    with fails("memory of an earlier result again"):
-        list(pull("cudachunkfilesrc location=in.npy", SMALL_CHUNKS, refill))
+    for function, is_copied in [
+        (lambda: kept + 1, False),
+        (kept.detach, True),
+        (lambda: kept[:], True),
+        (lambda: torch.from_dlpack(kept), True),
+    ]:
+        made = []
+
+        def note(chunk, function=function, made=made):
+            result = function()
+            made.append(result.data_ptr())
+            return result
+
+        results = list(pull("cudachunkfilesrc location=in.npy", SMALL_CHUNKS, note))
+        assert ([result.data_ptr for result in results] != made) == is_copied
 
 
 # Groups and neighbours
@@ -158,14 +170,25 @@ def test_chunks_leave_no_seams(seed):
 @pytest.mark.parametrize("change", [lambda x: x[::4], lambda x: x.repeat(3)])
 def test_neighbours_are_trimmed_from_a_result_of_another_rate(change, length):
     x = noise(length, "i4")
-    function = on_values(lambda v: change(moving_sum(v, 4, 3)))
-    assert np.array_equal(apply(x, step(function, 40, 4, 3)), change(moving_sum(x, 4, 3)))
+    function = on_values(lambda v: change(moving_sum(v, 4, 4)))
+    assert np.array_equal(apply(x, step(function, 40, 4, 4)), change(moving_sum(x, 4, 4)))
 
 
-@pytest.mark.parametrize(("function", "before"), [(lambda x: x[1:-1], 2), (lambda x: x[::2], 3)])
-def test_a_result_that_cannot_be_trimmed_is_refused(function, before):
+@pytest.mark.parametrize("seed", range(60))
+def test_a_decimated_result_is_right_or_else_refused(seed):
+    rng = np.random.default_rng(seed)
+    each = int(rng.choice([2, 3, 4, 64]))
+    items, before, after = (int(each * rng.integers(least, 5)) for least in (1, 0, 0))
+    x = np.arange(rng.integers(items + after, 5 * (items + after)))
+    function = on_values(lambda v: v[::each])
+    assert np.array_equal(apply(x, step(function, items, before, after)), x[::each])
     with fails("neighbours cannot be told"):
-        apply(noise(100), step(on_values(function), 10, before, 2))
+        apply(np.arange(9999), step(function, items, before, after + int(rng.integers(1, each))))
+
+
+def test_a_result_without_its_edges_is_refused():
+    with fails("neighbours cannot be told"):
+        apply(noise(100), step(on_values(lambda x: x[1:-1]), 10, 2, 2))
 
 
 @pytest.mark.parametrize("options", [{}, {"items": 7}, {"items": 7, "before": 9, "after": 2}])
@@ -224,6 +247,14 @@ def test_a_frame_may_change_its_size_or_come_back_alone_or_become_a_tensor():
     assert "width=(int)19, height=(int)10" in caps_of(first(lambda x: x[:, 1::2, ::2]))
     assert caps_of(first(lambda x: x[0])) == caps_of(first(lambda x: x))
     assert first(lambda x: x[..., 0] / 2).shape == (21, 37)
+
+
+@pytest.mark.parametrize("upload", ["", "cudaupload"])
+def test_a_converter_gives_it_rgb(upload):
+    source = "videotestsrc pattern=red num-buffers=1 ! video/x-raw,format=I420 ! videoconvert"
+    seen = []
+    run(source, upload, lambda chunk: seen.append(values(chunk)[0, 0, 0].tolist()))
+    assert np.allclose(seen, [[255, 0, 0]], atol=3)
 
 
 def test_an_encoder_can_follow():
@@ -367,14 +398,20 @@ def test_run_gives_the_statistics_of_each_stage(backend):
     with h5py.File("scan.h5", "w") as file:
         file["scan"] = x
     stats = run(
-        f"cudachunkfilesrc location=scan.h5 ! {SMALL_CHUNKS} name=up",
+        f"cudachunkfilesrc location=scan.h5 ! {SMALL_CHUNKS}",
         denoise,
         denoise,
         "cudadownload name=down ! cudachunkfilesink location=clean.zarr",
     )
     assert np.array_equal(zarr.open("clean.zarr"), x * 4)
-    assert list(stats) == ["up", "denoise", "denoise-2", "down"]
+    assert list(stats) == ["cudachunkupload0", "denoise", "denoise-2", "down"]
     assert {(s.backend, s.chunks, s.bytes) for s in stats.values()} == {(backend, 8, x.nbytes)}
+
+
+def test_a_line_may_be_linked_late():
+    write_wav("in.wav", noise((800, 1), "i2"))
+    stats = run("filesrc location=in.wav ! decodebin ! cudaupload", lambda chunk: None)
+    assert stats["lambda"].bytes == 1600
 
 
 def test_the_bar_counts_the_file(capsys):
@@ -390,6 +427,7 @@ def test_the_bar_counts_the_file(capsys):
         (["cudaupload ! fakesink"], "no source"),
         ([print, "fakesink"], "no source"),
         (["videotestsrc ! appsink"], "pull"),
+        (["audiotestsrc ! fakesink fakesink name=lost"], "Nothing is linked to lost"),
         ([], "cannot be built"),
     ],
 )

@@ -307,6 +307,6 @@ def test_gst_launch_finds_the_package_of_python3_or_says_what_to_install():
         environment = {**os.environ, "PATH": path, "GST_CUDACHUNK_ONNXRUNTIME": library}
         return subprocess.run(command, env=environment, capture_output=True, text=True).stderr
 
-    assert "Install the Python package onnxruntime-gpu" in run("/absent.so")
+    assert "gstcudachunk[onnx] or the Python package onnxruntime-gpu" in run("/absent.so")
     assert run("") == ""
     assert np.array_equal(np.load("out.npy"), rows() @ WEIGHTS)

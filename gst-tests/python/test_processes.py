@@ -75,18 +75,54 @@ def test_ctrl_c_stops_a_call_and_waits_for_no_function(call):
     output = script(f"""
 import itertools, os, signal, threading, gstcudachunk, numpy
 signal.signal(signal.SIGINT, signal.default_int_handler)
-started = threading.Event()
+started, release = threading.Event(), threading.Event()
 def stuck(chunk):
     started.set()
-    threading.Event().wait()
+    release.wait()
 threading.Thread(target=lambda: started.wait() and os.kill(os.getpid(), signal.SIGINT)).start()
 try:
     gstcudachunk.{call}
 except KeyboardInterrupt:
     print(gstcudachunk.apply([1], "cudachunkscale"))
+release.set()
 """)
     assert output == "[2]\n"
     assert [path.name for path in Path().iterdir()] == ["job.py"]
+
+
+def test_ctrl_c_is_never_lost_in_a_finaliser():
+    output = script("""
+import itertools, random, signal, warnings, gstcudachunk, numpy
+warnings.simplefilter("ignore")
+signal.signal(signal.SIGALRM, signal.default_int_handler)
+random.seed(1)
+gstcudachunk.apply([1])
+for _ in range(100):
+    try:
+        signal.setitimer(signal.ITIMER_REAL, random.uniform(0.01, 0.02))
+        gstcudachunk.apply(itertools.repeat(numpy.ones(10), 20_000), "cudachunkreduce op=sum")
+        print("lost")
+    except KeyboardInterrupt:
+        pass
+""")
+    assert output == ""
+
+
+def test_python_ends_well_while_pytorch_works_for_a_function():
+    pytest.importorskip("torch")
+    output = script("""
+import os, signal, gstcudachunk, torch
+signal.signal(signal.SIGINT, signal.default_int_handler)
+def busy(chunk):
+    os.kill(os.getpid(), signal.SIGINT)
+    while True:
+        torch.ones(500, 500) @ torch.ones(500, 500)
+try:
+    gstcudachunk.apply([1], busy)
+except KeyboardInterrupt:
+    print("stopped")
+""")
+    assert output == "stopped\n"
 
 
 def test_dask_maps_blocks_on_a_local_cluster():

@@ -30,7 +30,7 @@ struct Result {
   Shape shape;
   std::span<std::byte> bytes;
   bool on_host = false;  ///< Otherwise it is on the call's GPU, and ordered on its stream.
-  /// The function seems to hold no reference to it, and so cannot write to it again.
+  /// Nothing else refers to its memory, so the function cannot write to it again.
   bool is_given_away = false;
   std::shared_ptr<const void> owner;
 };

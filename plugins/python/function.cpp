@@ -22,11 +22,10 @@ Properties<FunctionSettings> FunctionSettings::properties() {
 
 void Function::stop() noexcept {
   run_ = {};
-  results_ = {};
   clock_ = {};
   caps_.reset();
   is_loaded_ = shard_is_due_ = false;
-  output_.reset();
+  output_ = {};
   waiting_.clear();
   shard_.reset();
   DeviceStage::stop();
@@ -40,12 +39,18 @@ CapsPtr Function::transform_caps(GstPadDirection direction, GstCaps* caps) const
   return ArrayCaps::transform_caps(direction, caps);
 }
 
+// A function cannot see the format, and a converter that is free to choose would give it YUV.
+CapsPtr Function::preferred_caps() const {
+  return device_caps(
+      [](const GstVideoFormatInfo& video) { return video.format == GST_VIDEO_FORMAT_RGB; });
+}
+
 CapsPtr Function::set_caps(GstCaps* caps) {
   // A short batch is no end of the run.
   if (!caps_ ||
       !(input().has_caps(caps) || have_same_frames(input().format(), parse_format(caps)))) {
     end_run();
-    output_.reset();
+    output_ = {};
     given_caps_ = {};
     item_ = given_item(layout_of(parse_format(caps)));
     input().set_caps(caps);
@@ -59,7 +64,7 @@ CapsPtr Function::set_caps(GstCaps* caps) {
 }
 
 void Function::announce(const ResultKind& kind) {
-  if (output_ && output_->kind == kind) return;
+  if (output_.is_announced && output_.kind == kind) return;
   const CapsPtr caps = result_caps(caps_.get(), item_, kind);
   const CapsPtr taken = first_taken(src_pad(), across_same_format(GST_PAD_SINK, caps.get()).get());
   if (!taken && !interrupt().raised()) {
@@ -69,7 +74,7 @@ void Function::announce(const ResultKind& kind) {
   }
   GstCaps* chosen = taken ? taken.get() : caps.get();
   const Format format = parse_format(caps.get());
-  output_ = {kind, format, layout_of(unbatched(format))};
+  output_ = {true, kind, format, layout_of(unbatched(format))};
   set_writes_frames(is_in(chosen, kCudaFeature));
   if (frame_writer()) frame_writer()->reconsider();
   push_event(EventPtr{gst_event_new_caps(chosen)});
@@ -111,9 +116,9 @@ void Function::find_places() {
 void Function::send_shard() {
   if (!std::exchange(shard_is_due_, false)) return;
   Shard shard = places_.output();
-  const std::optional<Ratio>& ratio = output_->kind.ratio;
+  const std::optional<Ratio>& ratio = output_.kind.ratio;
   if (shard.whole && shard.count > 1 && ratio == Ratio{}) {
-    shard.whole->item_bytes = output_->layout.bytes;
+    shard.whole->item_bytes = output_.layout.bytes;
   } else {
     shard.whole.reset();
     shard.first = ratio ? kernels::Cadence::scaled(shard.first, ratio->out, ratio->in) : 0;
@@ -125,7 +130,7 @@ void Function::send_shard() {
 // asked for another shard's items would take the wrong ones for them.
 void Function::check_count(std::uint64_t count, const Group& group) const {
   if (!shard_ || shard_->count == 1 || !places_.output().whole || count == group.own.size()) return;
-  const bool has_promised = output_ && output_->kind.ratio == Ratio{};
+  const bool has_promised = output_.is_announced && output_.kind.ratio == Ratio{};
   if (gives_own_share_ && (count < group.own.size() || !has_promised)) return;
   throw UserError{"The function returned " + std::to_string(count) + " items for " +
                   std::to_string(group.own.size()) +
@@ -171,7 +176,7 @@ bool Function::stream_event(EventPtr event) {
     shard_ = shard;
     shard_is_due_ = true;
     if (caps_) find_places();
-    if (output_) send_shard();
+    if (output_.is_announced) send_shard();
     return true;
   }
   switch (GST_EVENT_TYPE(event.get())) {
@@ -185,7 +190,7 @@ bool Function::stream_event(EventPtr event) {
       return DeviceStage::stream_event(std::move(event));
     case GST_EVENT_EOS:
       // There has been no result. A sink still needs caps for its empty file.
-      if (!output_ && caps_)
+      if (!output_.is_announced && caps_)
         announce({item_.type.value_or(SampleType::kUint8), item_.shape, Ratio{}});
       return push_event(std::move(event));
     case GST_EVENT_GAP:
@@ -200,14 +205,14 @@ bool Function::stream_event(EventPtr event) {
 }
 
 void Function::send_converted(EventPtr event) {
-  if (!output_) {
+  if (!output_.is_announced) {
     waiting_.push_back(std::move(event));
     return;
   }
-  const Ratio ratio = output_->kind.ratio.value_or(Ratio{1, 0});
+  const Ratio ratio = output_.kind.ratio.value_or(Ratio{1, 0});
   push_event(convert_byte_segment(std::move(event), [&](std::uint64_t bytes) {
     const std::uint64_t items = places_.given_before(bytes / item_.bytes);
-    return kernels::Cadence::scaled(items, ratio.out, ratio.in) * output_->layout.bytes;
+    return kernels::Cadence::scaled(items, ratio.out, ratio.in) * output_.layout.bytes;
   }));
 }
 

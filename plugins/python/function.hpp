@@ -1,6 +1,5 @@
 #pragma once
 
-#include "plugins/python/results.hpp"
 #include "plugins/python/shapes.hpp"
 #include "plugins/python/windows.hpp"
 #include "plugins/stage/device_stage.hpp"
@@ -48,6 +47,7 @@ class Function final : public DeviceStage, public Configurable<FunctionSettings>
   };
 
   struct Output {
+    bool is_announced = false;  // Not before the first result of its input's caps.
     ResultKind kind;
     Format format;
     Layout layout;
@@ -59,6 +59,7 @@ class Function final : public DeviceStage, public Configurable<FunctionSettings>
   void wake() noexcept override { calls_->wake(); }
   [[nodiscard]] StreamLife stream_life() const override { return StreamLife::kProcess; }
   CapsPtr transform_caps(GstPadDirection direction, GstCaps* caps) const override;
+  CapsPtr preferred_caps() const override;
   CapsPtr set_caps(GstCaps* caps) override;
   bool stream_event(EventPtr event) override;
   bool leave_device() override;
@@ -91,8 +92,7 @@ class Function final : public DeviceStage, public Configurable<FunctionSettings>
   bool is_loaded_ = false;
   StreamClock clock_;
   Run run_;
-  Results results_;
-  std::optional<Output> output_;  // Empty until the first result of a stream, or of other caps.
+  Output output_;
   std::vector<EventPtr> waiting_;
   std::uint64_t given_ = 0;
   std::optional<Shard> shard_;

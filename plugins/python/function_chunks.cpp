@@ -4,6 +4,7 @@
 
 #include "kernels/operations/common/rearrange.hpp"
 #include "plugins/python/function.hpp"
+#include "plugins/python/results.hpp"
 #include "plugins/stream/frame_times.hpp"
 #include "plugins/stream/metadata.hpp"
 
@@ -14,25 +15,19 @@ using kernels::excess;
 
 bool flows_on(GstFlowReturn flow) { return flow == GST_FLOW_OK || flow == GST_FLOW_NOT_LINKED; }
 
-BufferPtr times_of(GstBuffer* metadata) {
+// Those of buffer `index` among the `count` that were made of the items of `metadata`.
+BufferPtr times_of(GstBuffer* metadata, std::size_t index, std::size_t count) {
   BufferPtr buffer{gst_buffer_new()};
-  buffer->pts = metadata->pts;
-  buffer->duration = metadata->duration;
-  return buffer;
-}
-
-// That of frame `index` among the `count` that were made of the items of `metadata`.
-BufferPtr frame_of(GstBuffer* metadata, std::size_t index, std::size_t count) {
-  BufferPtr frame = times_of(metadata);
-  if (GST_BUFFER_DURATION_IS_VALID(metadata)) frame->duration /= count;
+  const bool has_duration = GST_BUFFER_DURATION_IS_VALID(metadata);
+  if (has_duration) buffer->duration = metadata->duration / count;
   if (const auto times = frame_times(metadata); times.size() == count) {
-    frame->pts = times[index];
-  } else if (GST_BUFFER_PTS_IS_VALID(metadata) && GST_BUFFER_DURATION_IS_VALID(metadata)) {
-    frame->pts += gst_util_uint64_scale(metadata->duration, index, count);
-  } else if (index != 0) {
-    frame->pts = GST_CLOCK_TIME_NONE;
+    buffer->pts = times[index];
+  } else if (index == 0) {
+    buffer->pts = metadata->pts;
+  } else if (has_duration && GST_BUFFER_PTS_IS_VALID(metadata)) {
+    buffer->pts = metadata->pts + gst_util_uint64_scale(metadata->duration, index, count);
   }
-  return frame;
+  return buffer;
 }
 
 }  // namespace
@@ -119,7 +114,6 @@ GstFlowReturn Function::call(Lane& lane, const Group& group, GstBuffer* metadata
       run_.windows.take(lane, pool(), group.given, excess(group.own.end, grouping_.before));
   const BlockView window = view_of(memory.get(), Space::kDevice);
   gst_buffer_append_memory(request.buffer.get(), memory.release());
-  const std::vector<Result> earlier = results_.in_use();
   std::optional<Answer> answer;
   // A function may work in place. On the host back end it runs at once, and not on the stream.
   if (lane.device()->backend() == Backend::kHost) window.block->log()->wait(Access::kWrite);
@@ -139,11 +133,11 @@ GstFlowReturn Function::call(Lane& lane, const Group& group, GstBuffer* metadata
 
   Result& result = *answer->result;
   complete(result, input().format(), item_, group);
-  const MemoryPtr all = results_.take(lane, pool(), placement(), result, written, earlier);
+  const MemoryPtr all = memory_of(result, written, lane, pool(), placement());
   const std::size_t count = result.shape.front();
   ResultKind kind{result.type,
                   {result.shape.begin() + 1, result.shape.end()},
-                  output_ ? output_->kind.ratio : ratio_of(count, group, grouping_)};
+                  output_.is_announced ? output_.kind.ratio : ratio_of(count, group, grouping_)};
   const Interval kept =
       group.own != group.given ? own_results(count, group, kind.ratio) : Interval{0, count};
   check_count(kept.size(), group);
@@ -155,14 +149,14 @@ GstFlowReturn Function::call(Lane& lane, const Group& group, GstBuffer* metadata
 
 GstFlowReturn Function::give(Lane& lane, GstMemory* result, Interval items, GstBuffer* metadata,
                              bool keeps_count) {
-  const std::size_t bytes = product_of(output_->kind.item) * info(output_->kind.type).bytes;
-  const bool splits = output_->kind.batch == 0 && is_framed(output_->format);
+  const std::size_t bytes = product_of(output_.kind.item) * info(output_.kind.type).bytes;
+  const bool splits = output_.kind.batch == 0 && is_framed(output_.format);
   const std::size_t each = splits ? 1 : items.size();
   GstFlowReturn flow = GST_FLOW_OK;
   for (std::size_t n = 0; n < items.size() && flows_on(flow); n += each) {
-    BufferPtr buffer = each != items.size() ? frame_of(metadata, n, items.size())
-                       : keeps_count        ? metadata_of(metadata)
-                                            : times_of(metadata);
+    BufferPtr buffer = keeps_count && each == items.size()
+                           ? metadata_of(metadata)
+                           : times_of(metadata, n / each, items.size() / each);
     buffer->offset = given_;
     buffer->offset_end = given_ += each;
     flow = push_result(lane, std::move(buffer),
@@ -174,9 +168,9 @@ GstFlowReturn Function::give(Lane& lane, GstMemory* result, Interval items, GstB
 GstFlowReturn Function::push_result(Lane& lane, BufferPtr buffer, MemoryPtr memory) {
   if (std::exchange(run_.discont, false))
     GST_BUFFER_FLAG_SET(buffer.get(), GST_BUFFER_FLAG_DISCONT);
-  const auto* video = std::get_if<GstVideoInfo>(&output_->format);
-  if (video != nullptr && !output_->layout.is_packed())
-    memory = padded(lane, pool(), view_of(memory.get(), Space::kDevice), output_->layout);
+  const auto* video = std::get_if<GstVideoInfo>(&output_.format);
+  if (video != nullptr && !output_.layout.is_packed())
+    memory = padded(lane, pool(), view_of(memory.get(), Space::kDevice), output_.layout);
   if (const auto& writer = frame_writer()) {
     foreign::copy_from_block(lane, view_of(memory.get(), Space::kDevice), *video,
                              writer->acquire(*video, placement()));

@@ -1,6 +1,7 @@
 #include "plugins/python/shapes.hpp"
 
 #include <numeric>
+#include <set>
 
 #include "plugins/format/caps.hpp"
 #include "plugins/format/layouts.hpp"
@@ -18,6 +19,20 @@ constexpr std::size_t kMostChannels = 64;
 // A last group that is short may give one more, or none.
 bool follows(Ratio ratio, std::uint64_t given, std::uint64_t count) {
   return count == given * ratio.out / ratio.in || count == parts_of(given * ratio.out, ratio.in);
+}
+
+// The K of "one for every K". It must divide all three counts, since otherwise even a full call
+// fits several: 4 items for 13 may be one for 3, or for 4.
+std::optional<std::uint64_t> decimation_of(std::uint64_t count, std::uint64_t given,
+                                           const Grouping& grouping) {
+  const std::uint64_t all = std::gcd(grouping.items, std::gcd(grouping.before, grouping.after));
+  std::set<std::uint64_t> fitting;
+  for (std::uint64_t divisor = 1; divisor * divisor <= all; ++divisor) {
+    for (const std::uint64_t each : {divisor, all / divisor}) {
+      if (all % divisor == 0 && follows({each, 1}, given, count)) fitting.insert(each);
+    }
+  }
+  return fitting.size() == 1 ? std::optional{*fitting.begin()} : std::nullopt;
 }
 
 bool differs_only_in_size(const Layout& frame, Shape shape) {
@@ -87,9 +102,8 @@ std::optional<Ratio> ratio_of(std::uint64_t count, const Group& group, const Gro
   if (count == given) return Ratio{};
   // How a stream is cut into chunks must not decide its rate.
   if (grouping.items == 0) return std::nullopt;
-  const Ratio whole =
-      count > given ? Ratio{1, count / given} : Ratio{(given + count / 2) / count, 1};
-  if (follows(whole, given, count) && grouping.items % whole.in == 0) return whole;
+  if (count > given && count % given == 0) return Ratio{1, count / given};
+  if (const auto fewer = decimation_of(count, given, grouping)) return Ratio{*fewer, 1};
   if (grouping.has_neighbours()) return std::nullopt;
   const std::uint64_t common = std::gcd(given, count);
   return Ratio{given / common, count / common};
@@ -102,7 +116,7 @@ Interval own_results(std::uint64_t count, const Group& group, const std::optiona
         std::to_string(group.given.size()) +
         ", so those of the neighbours cannot be told from the others. With before or after, it "
         "must return as many as it gets. Or set items, and return K for each, or one for every K, "
-        "where K divides items and before."};
+        "where K divides items, before and after."};
   }
   const auto place = [&](std::uint64_t item) {
     return std::min(parts_of((item - group.given.first) * ratio->out, ratio->in), count);

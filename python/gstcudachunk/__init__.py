@@ -11,14 +11,17 @@ from ._buffers import to_buffer, to_sample
 from ._element import Stats
 from ._errors import Error, PipelineError, PipelineWarning
 from ._frames import Placement
-from ._function import Step, step
 from ._loading import empty_cache
 from ._pull import pull
 from ._run import run
+from ._step import AnyStep, Step, step
 from ._tensor import Tensor, from_sample
 from ._videos import videos
 
+__version__ = "0.1.0"
+
 __all__ = [
+    "AnyStep",
     "Error",
     "PipelineError",
     "PipelineWarning",

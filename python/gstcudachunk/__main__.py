@@ -24,7 +24,10 @@ def launch(arguments: list[str]) -> NoReturn:
         raise Error(f"gst-launch-1.0 is not on the PATH. {GET_GSTREAMER}")
     # Unlike the program, this also takes the whole line as one word.
     if arguments and "!" in arguments[-1] and all(word.startswith("-") for word in arguments[:-1]):
-        arguments = arguments[:-1] + shlex.split(arguments[-1])
+        try:
+            arguments = arguments[:-1] + shlex.split(arguments[-1])
+        except ValueError as error:
+            raise Error(f"The line cannot be read. {error}.") from None
     words = [
         word if before.endswith("=") or " " in word else with_long_names(word)
         for before, word in zip(["", *arguments], arguments, strict=False)

@@ -3,19 +3,23 @@
 import ctypes
 import itertools
 import math
-from typing import Any
+import re
+from typing import Any, SupportsFloat, TypeVar, overload
 
-import numpy as np
+import numpy.typing as npt
 
 from . import _line
 from ._buffers import Array, gpu_of
 from ._element import Element
+from ._gpu_output import GpuOutput
+from ._host_output import HostOutput
 from ._inputs import pieces_of
 from ._loading import load, refuse_forked
 from ._named_arrays import Arrays
 from ._native import gst, own
-from ._outputs import GpuOutput, HostOutput, Output, stream_caps
-from ._pipeline import WAIT, AnyStep, Line, Pipeline
+from ._output import Output, check_out, stream_caps
+from ._pipeline import WAIT, Line, Pipeline
+from ._step import AnyStep
 
 # No further piece is read while so many bytes wait. They are looked at after so many nanoseconds.
 _MOST_WAITING = 32 << 20
@@ -29,11 +33,38 @@ _UPLOAD_ON_GPU = f"cudachunkupload chunk-size={64 << 20}"
 _SINK = "appsink sync=false async=false enable-last-sample=false max-buffers=2"
 
 
+Out = TypeVar("Out")
+
+
+@overload
+def apply(
+    x: npt.NDArray[Any],
+    *steps: AnyStep,
+    out: None = None,
+    rate: SupportsFloat | None = None,
+    arrays: Arrays | None = None,
+) -> npt.NDArray[Any]: ...
+@overload
+def apply(
+    x: object,
+    *steps: AnyStep,
+    out: None = None,
+    rate: SupportsFloat | None = None,
+    arrays: Arrays | None = None,
+) -> Any: ...
+@overload
+def apply(
+    x: object,
+    *steps: AnyStep,
+    out: Out,
+    rate: SupportsFloat | None = None,
+    arrays: Arrays | None = None,
+) -> Out: ...
 def apply(
     x: Any,
     *steps: AnyStep,
     out: Any = None,
-    rate: float | None = None,
+    rate: SupportsFloat | None = None,
     arrays: Arrays | None = None,
 ) -> Any:
     """Streams an array along its first axis through the steps, and returns the whole result.
@@ -58,7 +89,8 @@ def apply(
     """
     refuse_forked()
     load()
-    _check_out(out, x)
+    if out is not None:
+        check_out(out, x)
     if rate is not None and not 0 < float(rate) < math.inf:
         raise ValueError(f"rate must be a positive number, not {rate}.")
     pieces = pieces_of(x)
@@ -69,6 +101,8 @@ def apply(
     pipeline = Pipeline(line, arrays)
     source, sink = pipeline.of_type("GstAppSrc")[0], pipeline.of_type("GstAppSink")[-1]
     upload = pipeline.of_type("GstCudaChunkUpload")[0]
+    caps = stream_caps(*_items_of(first, upload.get_text("type")), first.gpu is not None)
+    source.set("caps", caps)
     if rate is not None:
         upload.set("rate", float(rate))
     if (gpu := first.gpu if first.gpu is not None else gpu_of(out)) is not None:
@@ -89,34 +123,13 @@ def apply(
                 break
         source.emit("end-of-stream")
         _finish(pipeline, sink, output)
-        output.note_caps(
-            sink.input_caps() or f"type=(string){first.type}, dims=<0 {first.shape[1:]}>"
-        )
+        output.note_caps(sink.input_caps() or caps)
     return output.result()
-
-
-def _check_out(out: Any, x: Any) -> None:
-    if out is None:
-        return
-    if not hasattr(out, "__setitem__") or not len(getattr(out, "shape", ())):
-        raise TypeError(f"out must be an array with an axis, not {type(out).__name__}.")
-    if not isinstance(out, np.ndarray):
-        return
-    if not out.flags.writeable:
-        raise ValueError("out is read-only.")
-    # In the same place, an item is read before its result is written.
-    if isinstance(x, np.ndarray) and _place_of(x) != _place_of(out) and np.shares_memory(x, out):
-        raise ValueError("out overlaps the input, and is not the same array.")
-
-
-def _place_of(array: Any) -> tuple[object, ...]:
-    return array.ctypes.data, array.shape, array.strides
 
 
 def _complete(steps: tuple[AnyStep, ...], first: Array, out: Any) -> tuple[Line, bool]:
     """The whole line, and whether its result is on a GPU."""
-    caps = stream_caps(first.type, first.shape[1:], first.gpu is not None)
-    line = Line().then(f'appsrc max-bytes=0 emit-signals=false caps="{caps}"')
+    line = Line().then("appsrc max-bytes=0 emit-signals=false")
     own_start = _line.with_long_names(steps[0]) if steps and isinstance(steps[0], str) else ""
     if next(_line.elements(own_start), None) != "cudachunkupload":
         line = line.then("cudachunkupload" if first.gpu is None else _UPLOAD_ON_GPU)
@@ -127,6 +140,14 @@ def _complete(steps: tuple[AnyStep, ...], first: Array, out: Any) -> tuple[Line,
         line = line.then("cudachunkupload" if to_gpu else "cudachunkdownload")
     taken = "tensor/strided(memory:CUDAChunk)" if to_gpu else "tensor/strided"
     return line.then(f'{_SINK} caps="{taken}"'), to_gpu
+
+
+def _items_of(first: Array, asked: str) -> tuple[str, tuple[int, ...]]:
+    """NumPy has no complex integers, so pairs are I and Q if the upload's `type` asks for that."""
+    item = first.shape[1:]
+    if re.match("c[isu]", asked, re.IGNORECASE) and "int" in first.type and item[-1:] in ((), (2,)):
+        return f"c{first.type}", item[:-1]
+    return first.type, item
 
 
 def _push(source: Element, piece: Array, first: Array, upload: Element) -> None:
@@ -140,8 +161,8 @@ def _push(source: Element, piece: Array, first: Array, upload: Element) -> None:
     if piece.gpu is None:
         source.emit("push-buffer", piece.buffer)
         return
-    # The upload does not cut what already lies on a GPU.
-    item = size // piece.shape[0]
+    # The upload does not cut what already lies on a GPU. Single samples may be I and Q in turn.
+    item = size // piece.shape[0] * (2 if len(piece.shape) == 1 else 1)
     chunk = max(upload.get("chunk-size", ctypes.c_uint64) // item, 1) * item
     for at in range(0, size, chunk):
         part = gst.gst_buffer_copy_region(piece.buffer, _COPY_MEMORY, at, min(chunk, size - at))

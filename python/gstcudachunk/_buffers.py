@@ -1,5 +1,6 @@
 """A DLPack tensor as a buffer."""
 
+import contextlib
 import re
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn, TypeVar
@@ -17,6 +18,10 @@ if TYPE_CHECKING:
 _CUDA_MANAGED = 13
 
 T = TypeVar("T")
+
+# Producers from before DLPack 1.0. They are asked only once, because NumPy 1 swallows a Ctrl-C that
+# comes while it words its refusal.
+_unversioned: set[type] = set()
 
 
 class Array(NamedTuple):
@@ -56,7 +61,7 @@ def adopt(tensor: Any, *, copy: bool = True) -> Array:
 def describe(caps: str) -> tuple[str, tuple[int, ...]]:
     """The type and the dims in the caps of a tensor."""
     kind, dims = (
-        re.findall(field, caps)[0] for field in (r"type=\(string\)(\w+)", r"dims=[^<]*<(.*?)>")
+        re.findall(field, caps)[0] for field in (r"type=(?:\(string\))?(\w+)", r"dims=[^<]*<(.*?)>")
     )
     return kind, tuple(map(int, re.findall(r"\d+", dims)))
 
@@ -120,11 +125,7 @@ def export(
     options = {} if stream is None else {"stream": stream}
 
     def attempt(producer: Any) -> T | None:
-        try:
-            capsule = producer.__dlpack__(max_version=(1, 0), **options)
-        except TypeError:  # A producer from before DLPack 1.0.
-            capsule = producer.__dlpack__(**options)
-        return consume(capsule)
+        return consume(_capsule_of(producer, options))
 
     # PyTorch's name for a dense copy, then NumPy's and CuPy's.
     make_dense = getattr(tensor, "contiguous", None) or getattr(tensor, "copy", None)
@@ -144,6 +145,15 @@ def export(
             "Pass it through a framework's from_dlpack; of our own Tensor, push its sample."
         )
     return consumed
+
+
+def _capsule_of(producer: Any, options: dict[str, int]) -> object:
+    if type(producer) not in _unversioned:
+        with contextlib.suppress(TypeError):
+            return producer.__dlpack__(max_version=(1, 0), **options)
+    capsule = producer.__dlpack__(**options)
+    _unversioned.add(type(producer))
+    return capsule
 
 
 def _refuse_copy() -> NoReturn:

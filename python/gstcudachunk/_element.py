@@ -115,6 +115,16 @@ class Element:
             position.value, 0
         ) if has_position else 0, duration.value if has_duration else None
 
+    def lacks_input(self) -> bool:
+        """Whether it has the pad "sink", and that is not linked."""
+        pad = gst.gst_element_get_static_pad(self, b"sink")
+        return bool(pad) and not gst.gst_pad_is_linked(own_object(pad))
+
+    def links_later(self) -> bool:
+        """Whether the parser waits for it to add a pad, as for a demuxer."""
+        signal = gst.g_signal_lookup(b"pad-added", gst.g_type_from_name(b"GstElement"))
+        return bool(gst.g_signal_has_handler_pending(self, signal, 0, True))
+
     def input_caps(self) -> str:
         """Empty before any have come."""
         caps = gst.gst_pad_get_current_caps(

@@ -1,8 +1,10 @@
-"""What PyTorch and CuPy keep for each thread, carried to the thread of a function."""
+"""What the stage of a function must know of PyTorch and CuPy."""
 
 import contextlib
 import sys
 from typing import Any, NamedTuple
+
+import numpy as np
 
 
 class _Stream(NamedTuple):
@@ -17,24 +19,39 @@ def loaded() -> tuple[Any, Any]:
     return sys.modules.get("torch"), sys.modules.get("cupy")
 
 
-def plain_capsule(torch: Any, tensor: Any, gpu: int | None) -> object:
-    """That of an ordinary tensor on this GPU, for use on PyTorch's current stream; else None.
+def owns_its_memory(array: Any) -> bool:
+    """Whether no other array refers to that memory. False if nobody can tell."""
+    torch, cupy = loaded()
+    if torch and type(array) is torch.Tensor and array.layout is torch.strided:
+        count_users = getattr(torch._C, "_storage_Use_Count", None)
+        storage = array.untyped_storage()
+        # Only memory that PyTorch has allocated can be resized. `storage` is the second user.
+        return bool(count_users and storage.resizable() and count_users(storage._cdata) == 2)
+    if cupy and type(array) is cupy.ndarray:
+        return array.base is None and type(array.data.mem).__name__ == "PooledMemory"
+    return isinstance(array, np.ndarray) and array.flags.owndata
+
+
+def plain_capsule(tensor: Any, gpu: int | None, stream: int | None) -> object:
+    """That of an ordinary tensor of PyTorch's, if its current stream is this one; else None.
 
     `__dlpack__` would take longer than many a function does.
     """
+    torch, _ = loaded()
     is_plain = (
-        type(tensor) is torch.Tensor
+        torch
+        and type(tensor) is torch.Tensor
         and tensor.get_device() == gpu
+        and hasattr(torch._C, "_cuda_getCurrentRawStream")
+        and torch._C._cuda_getCurrentRawStream(gpu) == stream
         and tensor.layout is torch.strided
         and tensor.is_contiguous()
         and tensor.numel()
         and not (tensor.is_conj() or tensor.is_neg())
     )
-    return (
-        torch.utils.dlpack.to_dlpack(tensor.detach() if tensor.requires_grad else tensor)
-        if is_plain
-        else None
-    )
+    if not is_plain:
+        return None
+    return torch.utils.dlpack.to_dlpack(tensor.detach() if tensor.requires_grad else tensor)
 
 
 class CallerState:
@@ -42,16 +59,15 @@ class CallerState:
 
     def __init__(self) -> None:
         torch, cupy = loaded()
-        self._modes: list[contextlib.AbstractContextManager[Any]] = []
-        # What the caller has enqueued, such as the making of weights, comes before any call.
-        self._torch_work = self._cupy_work = None
-        if torch:
-            self._modes = _torch_modes(torch)
-            if torch.cuda.is_initialized():
-                self._torch_work = torch.cuda.current_stream().record_event()
+        self._modes = _torch_modes(torch) if torch else []
+        # What the caller has enqueued on these, such as the making of weights, comes before any
+        # call. Nobody knows the stage's GPU yet, and asking for a stream starts no context.
+        gpus = torch.cuda.device_count() if torch and torch.cuda.is_initialized() else 0
+        self._torch_streams = [torch.cuda.current_stream(gpu) for gpu in range(gpus)]
+        self._cupy_stream = None
         if cupy:
             with contextlib.suppress(cupy.cuda.runtime.CUDARuntimeError):  # There is no GPU.
-                self._cupy_work = cupy.cuda.get_current_stream().record()
+                self._cupy_stream = cupy.cuda.get_current_stream()
 
     def enter_modes(self, stack: contextlib.ExitStack) -> None:
         for mode in self._modes:
@@ -62,8 +78,8 @@ class CallerState:
         if torch and torch.cuda.is_available():
             stream = torch.cuda.ExternalStream(handle, gpu)
             stack.enter_context(torch.cuda.stream(stream))
-            if self._torch_work is not None:
-                stream.wait_event(self._torch_work)
+            if self._torch_streams:
+                stream.wait_stream(self._torch_streams[gpu])
         if cupy:
             stack.enter_context(cupy.cuda.Device(gpu))
             # CuPy 14 has replaced the one by the other.
@@ -72,12 +88,12 @@ class CallerState:
             else:
                 stream = cupy.cuda.ExternalStream(handle, gpu)
             stack.enter_context(stream)
-            if self._cupy_work is not None:
-                stream.wait_event(self._cupy_work)
+            if self._cupy_stream is not None and self._cupy_stream.device_id in (gpu, -1):
+                stream.wait_event(self._cupy_stream.record())
 
 
 def _torch_modes(torch: Any) -> list[contextlib.AbstractContextManager[Any]]:
-    modes = [
+    modes: list[contextlib.AbstractContextManager[Any]] = [
         torch.inference_mode(torch.is_inference_mode_enabled()),
         torch.enable_grad() if torch.is_grad_enabled() else torch.no_grad(),
     ]

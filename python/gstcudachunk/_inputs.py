@@ -1,9 +1,10 @@
 """The input of `apply`, as dense pieces along its first axis."""
 
+import array
 import itertools
 import math
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Set
 from typing import Any
 
 import numpy as np
@@ -16,13 +17,14 @@ from ._tensor import Tensor
 # What has to be copied or read is taken in pieces of about so many bytes.
 _HOST_PIECE = 4 << 20
 _GPU_PIECE = 256 << 20
+_LARGEST_PIECE = 256 << 20
 
 _READ_ONLY = 2
 
 
 def pieces_of(x: Any) -> Iterator[Array]:
     """A piece may share the memory of `x`, which must outlive it."""
-    if isinstance(x, str | bytes | os.PathLike):
+    if isinstance(x, str | bytes | os.PathLike | Mapping | Set):
         raise TypeError(
             f"apply() needs an array, not {type(x).__name__}. For a file, use run() or pull() with "
             "cudachunkfilesrc; for bytes, numpy.frombuffer."
@@ -33,8 +35,13 @@ def pieces_of(x: Any) -> Iterator[Array]:
         yield from _cut(native_values(x, "The input"), may_change=True)
     else:
         # An iterator may fill the same array again as soon as it is asked for the next.
-        for array in x:
-            yield from _cut(array if _is_array(array) else np.asarray(array), may_change=True)
+        for part in x:
+            if not _is_array(part) and not _is_values(part):
+                raise TypeError(
+                    f"The input yields a {type(part).__name__}, where an array belongs. Of a "
+                    "DataLoader's pairs, take one: (data for data, label in loader)."
+                )
+            yield from _cut(part if _is_array(part) else np.asarray(part), may_change=True)
 
 
 def _is_array(x: Any) -> bool:
@@ -49,7 +56,9 @@ def _is_values(x: Any) -> bool:
     if isinstance(x, list | tuple):
         return not x or not _is_array(x[0]) or isinstance(x[0], np.generic)
     return (
-        isinstance(x, range | memoryview) or hasattr(x, "__array__") or not isinstance(x, Iterable)
+        isinstance(x, range | memoryview | bytearray | array.array)
+        or hasattr(x, "__array__")
+        or not isinstance(x, Iterable)
     )
 
 
@@ -59,6 +68,8 @@ def _cut(x: Any, *, may_change: bool) -> Iterator[Array]:
         return
     if len(x.shape) == 0:
         x = x[None] if hasattr(x, "__dlpack__") else np.asarray(x)[None]
+    if any(map(math.isnan, x.shape)):
+        raise ValueError("The input's shape is unknown. Call its compute_chunk_sizes() first.")
     length, *item = map(int, x.shape)
     gpu = gpu_of(x)
     is_tensor = hasattr(x, "__dlpack__") and not isinstance(x, np.ndarray)
@@ -90,10 +101,11 @@ def _share(x: npt.NDArray[Any]) -> Array:
 
 def _starts(x: Any, size: int) -> Iterable[int]:
     """Of pieces of about `size` bytes. Stores and Dask make a whole chunk for any part of it."""
-    rows = max(size // (math.prod(x.shape[1:]) * getattr(x.dtype, "itemsize", 4)), 1)
+    item = math.prod(x.shape[1:]) * getattr(x.dtype, "itemsize", 4)
+    rows = max(size // item, 1)
     match getattr(x, "chunks", None):
         case (int(length), *_):
-            rows = max(rows // length, 1) * length
+            rows = min(max(rows // length, 1) * length, max(_LARGEST_PIECE // item, 1))
         case (tuple(lengths), *_):
             return sorted({0, *itertools.accumulate(lengths)} - {x.shape[0]})
     return range(0, x.shape[0], rows)

@@ -1,9 +1,7 @@
 """Arrays in the place of .npy files."""
 
-import contextlib
 import os
 import re
-import weakref
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -11,6 +9,7 @@ import numpy as np
 
 from ._buffers import gpu_of, native_values, plain, to_host
 from ._element import Element
+from ._native import Owned
 
 Arrays = Mapping[str, Any]
 
@@ -32,12 +31,13 @@ class NamedArrays:
                 )
         self._arrays = arrays
         self._paths: dict[str, str] = {}
-        self._files = contextlib.ExitStack()
-        # Nothing else closes them if this fails, or the pipeline never plays.
-        self.close = weakref.finalize(self, self._files.close)
+        self._files: list[Owned] = []
         for element in elements:
             if arrays and element.type.startswith("GstCudaChunk"):
                 self._give_to(element)
+
+    def close(self) -> None:
+        self._files.clear()
 
     def named_in(self, text: str) -> str:
         """An element's message, with names in the place of paths."""
@@ -78,8 +78,9 @@ class NamedArrays:
             values = native_values(
                 plain(array) if gpu_of(array) is None else to_host(array), f'The array "{name}"'
             )
-            file = self._files.enter_context(open(os.memfd_create("gstcudachunk"), "wb"))  # noqa: SIM115
-            np.save(file, values)
-            file.flush()
-            self._paths[name] = f"/proc/self/fd/{file.fileno()}"
+            descriptor = os.memfd_create("gstcudachunk")
+            self._files.append(Owned(descriptor, os.close))
+            with open(descriptor, "wb", closefd=False) as file:
+                np.save(file, values)
+            self._paths[name] = f"/proc/self/fd/{descriptor}"
         return self._paths[name]

@@ -1,6 +1,8 @@
 """GStreamer and libgstcudachunk, through ctypes."""
 
 import ctypes
+import functools
+import operator
 import os
 from collections.abc import Callable
 from typing import Any
@@ -57,13 +59,13 @@ class Owned:
 
     __slots__ = ("_as_parameter_", "_unref", "address")
 
+    # It runs no Python code, in which Ctrl-C would be raised, and then ignored.
+    __del__ = property(operator.attrgetter("_unref"))
+
     def __init__(self, address: int, unref: Callable[[int], object]) -> None:
+        self._unref = functools.partial(unref, address)
         self.address = address
         self._as_parameter_ = ctypes.c_void_p(address)
-        self._unref = unref
-
-    def __del__(self) -> None:
-        self._unref(self.address)
 
 
 def own(mini_object: int) -> Owned:

@@ -12,13 +12,12 @@ from typing import NamedTuple
 from . import _line
 from ._element import Element
 from ._errors import Error, PipelineError, PipelineWarning
-from ._function import Function, Step, Worker
 from ._loading import GET_GSTREAMER, is_forked, load, note_playing, refuse_forked
 from ._named_arrays import Arrays, NamedArrays
 from ._native import Owned, call, gst, library, own, own_object, take_text
 from ._signatures import GError, Message
-
-AnyStep = str | Step | Function
+from ._step import AnyStep, Step
+from ._worker import Worker
 
 # Python handles Ctrl-C only between calls, so no wait is longer than this many nanoseconds.
 WAIT = 50_000_000
@@ -123,6 +122,8 @@ class Pipeline(Element):
                 # Work that is under way, as loading a model, cannot be cut short.
                 stopper = threading.Thread(target=self._stop, args=inputs, daemon=False)
                 stopper.start()
+                for worker in self._workers.values():
+                    worker.cancel()
                 stopper.join(_PATIENCE)
             else:
                 self._stop()
@@ -215,16 +216,21 @@ def _parse(line: Line) -> Owned:
     try:
         built = call(gst.gst_parse_launch_full, os.fsencode(line.text), None, _FATAL_ERRORS)
     except Error as error:
-        lacks_base = any(f'"{name}"' in str(error) for name in ("appsrc", "appsink"))
-        raise Error(
-            f"The line cannot be built: {error}" + (f". {GET_GSTREAMER}" if lacks_base else "")
-        ) from None
+        text = f"The line cannot be built: {error}"
+        if "syntax error" in text:
+            text += f", in: {line.text}. A value with blanks needs quotes."
+        if any(f'no element "{name}"' in text for name in ("appsrc", "appsink")):
+            text += f". {GET_GSTREAMER}"
+        raise Error(text) from None
     return own_object(gst.gst_object_ref_sink(built))
 
 
 def _levels_to_caller() -> int:
     """The stacklevel of the first frame outside the package, for the function that calls this."""
     level, frame = 0, inspect.currentframe()
-    while frame and frame.f_globals["__name__"].partition(".")[0] in (__package__, "contextlib"):
+    while frame and frame.f_globals.get("__name__", "").partition(".")[0] in (
+        __package__,
+        "contextlib",
+    ):
         level, frame = level + 1, frame.f_back
     return level

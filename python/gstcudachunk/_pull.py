@@ -11,7 +11,8 @@ from ._errors import Error
 from ._loading import refuse_forked
 from ._named_arrays import Arrays
 from ._native import Owned, gst
-from ._pipeline import WAIT, AnyStep, Line, Pipeline
+from ._pipeline import WAIT, Line, Pipeline
+from ._step import AnyStep
 from ._tensor import Tensor
 
 # After an error, what is in flight has this long for each buffer. The count ends a branch that the

@@ -1,12 +1,17 @@
 """A line to its end."""
 
+import collections
 import contextlib
+import itertools
+import string
 from collections.abc import Callable, Iterator
 
-from ._element import BYTES, TIME, Stats
+from . import _line
+from ._element import BYTES, TIME, Element, Stats
 from ._errors import Error
 from ._named_arrays import Arrays
-from ._pipeline import WAIT, AnyStep, Line, Pipeline
+from ._pipeline import WAIT, Line, Pipeline
+from ._step import AnyStep
 
 
 def run(*steps: AnyStep, arrays: Arrays | None = None, progress: bool = False) -> dict[str, Stats]:
@@ -19,7 +24,8 @@ def run(*steps: AnyStep, arrays: Arrays | None = None, progress: bool = False) -
         progress: shows a tqdm bar.
 
     Returns:
-        What each stage has done, by the name of its element, in the order of the line.
+        What each stage has done, in the order of the line. The keys are the names of elements and
+        functions, or else as "cudachunkupload0".
 
     Raises:
         Error: if the line cannot be built, or in a child forked after a line has played.
@@ -29,7 +35,17 @@ def run(*steps: AnyStep, arrays: Arrays | None = None, progress: bool = False) -
     if steps and not isinstance(steps[-1], str):
         line = line.then("fakesink async=false enable-last-sample=false")
     pipeline = Pipeline(line, arrays)
-    # None of these would ever end.
+    _check_ends(pipeline)
+    with pipeline.playing(), _bar(pipeline) if progress else contextlib.nullcontext(None) as update:
+        while not pipeline.poll(WAIT):
+            if update:
+                update()
+        pipeline.raise_failure()
+    return _stats_of(pipeline, _line.names(line.text))
+
+
+def _check_ends(pipeline: Pipeline) -> None:
+    """A line that fails one of these would wait for ever."""
     if not pipeline.is_sink:
         raise Error("The line has no sink. End it with one, as cudachunkfilesink, or use pull().")
     if not pipeline.is_source:
@@ -38,12 +54,19 @@ def run(*steps: AnyStep, arrays: Arrays | None = None, progress: bool = False) -
         )
     if pipeline.of_type("GstAppSrc") or pipeline.of_type("GstAppSink"):
         raise Error("Nothing would serve the line's appsrc or appsink. Use apply() or pull().")
-    with pipeline.playing(), _bar(pipeline) if progress else contextlib.nullcontext(None) as update:
-        while not pipeline.poll(WAIT):
-            if update:
-                update()
-        pipeline.raise_failure()
-    return {element.name: element.stats() for element in pipeline.elements if element.is_stage}
+    if not any(element.links_later() for element in pipeline.elements):
+        for element in filter(Element.lacks_input, pipeline.elements):
+            raise Error(f"Nothing is linked to {element.name}. Is a ! missing before it?")
+
+
+def _stats_of(pipeline: Pipeline, named: frozenset[str]) -> dict[str, Stats]:
+    """GStreamer numbers the elements of the whole process, so they are numbered again."""
+    numbers: dict[str, Iterator[int]] = collections.defaultdict(itertools.count)
+    stats = {}
+    for stage in (element for element in pipeline.elements if element.is_stage):
+        stem = stage.name.rstrip(string.digits)
+        stats[stage.name if stage.name in named else f"{stem}{next(numbers[stem])}"] = stage.stats()
+    return stats
 
 
 @contextlib.contextmanager

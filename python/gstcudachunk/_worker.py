@@ -1,89 +1,52 @@
-"""A Python function as a stage."""
+"""The thread that calls a function for its stage. plugins/python/calls.hpp says why it has one."""
 
+import atexit
 import contextlib
 import contextvars
 import ctypes
-import dataclasses
-import itertools
-import operator
-import re
 import sys
 import threading
-from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 
 from ._buffers import export, gpu_of, native_values, plain, to_host
 from ._element import Element
-from ._frameworks import CallerState, loaded, plain_capsule
+from ._frameworks import CallerState, loaded, owns_its_memory, plain_capsule
 from ._native import call, library, own
+from ._step import Step
 from ._tensor import Tensor
 
-Function = Callable[[Tensor], Any]
-
-_MOST_ITEMS = 2**31 - 1
-
-
-@dataclasses.dataclass(frozen=True)
-class Step:
-    """A function with the items that it is to get. `step` makes one."""
-
-    function: Function
-    items: int | None = None
-    before: int = 0
-    after: int = 0
-
-    def name(self, taken: set[str]) -> str:
-        """For its element: the function's own, in letters that a line can hold."""
-        own_name = getattr(self.function, "__name__", type(self.function).__name__)
-        stem = re.sub(r"\W", "", own_name, flags=re.ASCII) or "function"
-        names = itertools.chain([stem], (f"{stem}-{number}" for number in itertools.count(2)))
-        return next(name for name in names if name not in taken)
+# The program's end waits so many seconds for a function that is still at work.
+_LAST_WAIT = 5
 
 
-def step(function: Function, items: int | None = None, before: int = 0, after: int = 0) -> Step:
-    """A step that gives `function` so many items at a time, with their neighbours.
-
-    What it makes of the neighbours is trimmed from its result, so chunks leave no seams. At the
-    stream's two ends it gets only the neighbours that there are, and so treats those edges as it
-    would in one call on everything.
-
-    Args:
-        function: gets a `Tensor` whose first axis counts items. With neighbours it returns as many
-            items as it gets; or, if `items` is set, K for each, or one for every K.
-        items: in each call but the last, without neighbours. None gives it each chunk as it comes.
-        before: neighbours before those.
-        after: neighbours after them.
-    """
-    if not callable(function):
-        raise TypeError(f"step() needs a function, not {type(function).__name__}.")
-    return Step(
-        function,
-        None if items is None else _count("items", items, 1),
-        _count("before", before, 0),
-        _count("after", after, 0),
-    )
+class _Thread(threading.Thread):
+    def cancel(self) -> None:
+        """Ends it at the next line of Python that it runs."""
+        if self.ident is not None and self.is_alive():
+            ident, exception = ctypes.c_ulong(self.ident), ctypes.py_object(SystemExit)
+            ctypes.pythonapi.PyThreadState_SetAsyncExc(ident, exception)
 
 
-def _count(name: str, value: int, least: int) -> int:
-    if not least <= operator.index(value) <= _MOST_ITEMS:
-        raise ValueError(f"{name} must be from {least} to {_MOST_ITEMS}, not {value}.")
-    return operator.index(value)
+@atexit.register
+def _end_all() -> None:
+    """Python would end such a thread inside PyTorch's C++, and that aborts the process."""
+    for thread in threading.enumerate():
+        if isinstance(thread, _Thread):
+            thread.cancel()
+            thread.join(_LAST_WAIT)
 
 
 class Worker:
-    """The thread that serves a stage's calls. plugins/python/calls.hpp says why it has one."""
-
     def __init__(self, step: Step, element: Element) -> None:
         self._function = step.function
         self._element = element
-        self._thread: threading.Thread | None = None
+        self._thread: _Thread | None = None
         self._exception: BaseException | None = None
 
     def start(self) -> None:
         """The function gets this thread's context variables, and its modes of PyTorch."""
-        thread = threading.Thread(
+        thread = _Thread(
             target=contextvars.copy_context().run,
             args=(self._serve, CallerState()),
             name=self._element.name,
@@ -97,6 +60,10 @@ class Worker:
         library.cudachunk_python_close_calls(self._element)
         if self._thread is not None and self._thread is not threading.current_thread():
             self._thread.join(patience)
+
+    def cancel(self) -> None:
+        if self._thread is not None:
+            self._thread.cancel()
 
     def take_exception(self) -> BaseException | None:
         exception, self._exception = self._exception, None
@@ -115,24 +82,21 @@ class Worker:
                         entered = (stream.value, loaded())
                         streams.close()
                         caller.enter_stream(streams, gpu.value, stream.value)
-                    self._call(chunk, stream.value, entered[1][0] if entered else None)
+                    self._call(chunk, stream.value)
                     del chunk  # While the stage is busy, rather than while it waits.
                 except BaseException as exception:
-                    self._exception = exception
+                    self._exception = _with_hint(exception)
                     library.cudachunk_python_return_nothing(self._element, True)
 
-    def _call(self, chunk: Tensor, stream: int | None, torch: Any) -> None:
-        """`torch` is the module if its current stream is `stream`."""
+    def _call(self, chunk: Tensor, stream: int | None) -> None:
         result = self._function(chunk)
-        # A function that keeps its result, or what that is a view of, may write to it again while
-        # later stages still read it. The stage then takes a copy.
+        # A function that can still reach its result's memory may write to it again while later
+        # stages read it. The stage then takes a copy.
         unshared = object()
-        is_given_away = result is chunk or (
-            sys.getrefcount(result) <= sys.getrefcount(unshared)
-            and getattr(result, "_base", None) is None
-            and getattr(result, "base", None) is None
+        is_given_away = sys.getrefcount(result) <= sys.getrefcount(unshared) and owns_its_memory(
+            result
         )
-        if capsule := torch and plain_capsule(torch, result, chunk.device):
+        if capsule := plain_capsule(result, chunk.device, stream):
             call(library.cudachunk_python_return, self._element, capsule, is_given_away)
             return
         if isinstance(result, np.ndarray | np.generic):
@@ -155,3 +119,16 @@ class Worker:
                 library.cudachunk_python_return, self._element, capsule, is_given_away
             ),
         )
+
+
+def _with_hint(exception: BaseException) -> BaseException:
+    """PyTorch says "must be Tensor, not Tensor". Exceptions take notes from Python 3.11 on."""
+    if (
+        isinstance(exception, TypeError)
+        and "Tensor" in str(exception)
+        and hasattr(exception, "add_note")
+    ):
+        exception.add_note(
+            "A function gets a gstcudachunk.Tensor. Pass it through torch.from_dlpack."
+        )
+    return exception
