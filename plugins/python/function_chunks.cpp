@@ -13,8 +13,6 @@ namespace {
 
 using kernels::excess;
 
-bool flows_on(GstFlowReturn flow) { return flow == GST_FLOW_OK || flow == GST_FLOW_NOT_LINKED; }
-
 // Those of buffer `index` among the `count` that were made of the items of `metadata`.
 BufferPtr times_of(GstBuffer* metadata, std::size_t index, std::size_t count) {
   BufferPtr buffer{gst_buffer_new()};

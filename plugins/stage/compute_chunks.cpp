@@ -20,8 +20,6 @@ using kernels::Items;
 // A short hop can make a thousand times its input, which then leaves in parts of this size.
 constexpr std::size_t kPartBytes = std::size_t{64} << 20;
 
-bool flows_on(GstFlowReturn flow) { return flow == GST_FLOW_OK || flow == GST_FLOW_NOT_LINKED; }
-
 }  // namespace
 
 // A buffer without a frame would be no batch of these caps.

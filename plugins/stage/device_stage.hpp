@@ -7,6 +7,11 @@
 
 namespace cudachunk {
 
+/// A pad that is not linked may be by the next push.
+[[nodiscard]] inline bool flows_on(GstFlowReturn flow) {
+  return flow == GST_FLOW_OK || flow == GST_FLOW_NOT_LINKED;
+}
+
 /// A stage whose input is on the device. It runs wherever its input lies.
 class DeviceStage : public Stage {
  protected:

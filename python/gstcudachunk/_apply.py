@@ -135,7 +135,10 @@ def _complete(steps: tuple[AnyStep, ...], first: Array, out: Any) -> tuple[Line,
         line = line.then("cudachunkupload" if first.gpu is None else _UPLOAD_ON_GPU)
     line = line.then(*steps)
     on_device = _line.ends_on_device(line.text)
-    to_gpu = on_device and first.gpu is not None if out is None else gpu_of(out) is not None
+    if out is None:
+        to_gpu = on_device and first.gpu is not None
+    else:
+        to_gpu = gpu_of(out) is not None
     if to_gpu != on_device:
         line = line.then("cudachunkupload" if to_gpu else "cudachunkdownload")
     taken = "tensor/strided(memory:CUDAChunk)" if to_gpu else "tensor/strided"
@@ -153,8 +156,8 @@ def _items_of(first: Array, asked: str) -> tuple[str, tuple[int, ...]]:
 def _push(source: Element, piece: Array, first: Array, upload: Element) -> None:
     if (piece.type, piece.shape[1:], piece.gpu) != (first.type, first.shape[1:], first.gpu):
         raise ValueError(
-            f"The input's arrays must have one type, item shape and device, but {_told(piece)} "
-            f"follows {_told(first)}."
+            f"The input's arrays must have one type, item shape and device, but {_describe(piece)} "
+            f"follows {_describe(first)}."
         )
     if not (size := gst.gst_buffer_get_size(piece.buffer)):
         return
@@ -169,10 +172,9 @@ def _push(source: Element, piece: Array, first: Array, upload: Element) -> None:
         source.emit("push-buffer", own(part))
 
 
-def _told(piece: Array) -> str:
-    return (
-        f"{piece.type} {piece.shape} on {'the host' if piece.gpu is None else f'GPU {piece.gpu}'}"
-    )
+def _describe(piece: Array) -> str:
+    place = "the host" if piece.gpu is None else f"GPU {piece.gpu}"
+    return f"{piece.type} {piece.shape} on {place}"
 
 
 def _finish(pipeline: Pipeline, sink: Element, output: Output) -> None:

@@ -68,6 +68,7 @@ def _cut(x: Any, *, may_change: bool) -> Iterator[Array]:
         return
     if len(x.shape) == 0:
         x = x[None] if hasattr(x, "__dlpack__") else np.asarray(x)[None]
+        may_change = True  # Nothing would keep this one alive.
     if any(map(math.isnan, x.shape)):
         raise ValueError("The input's shape is unknown. Call its compute_chunk_sizes() first.")
     length, *item = map(int, x.shape)

@@ -1,5 +1,6 @@
 """Arrays in the place of .npy files."""
 
+import ctypes
 import os
 import re
 from collections.abc import Iterable, Mapping
@@ -15,6 +16,8 @@ Arrays = Mapping[str, Any]
 
 # The properties of our elements that take one file, but for the source's location.
 FILE_PROPERTIES = ("a", "b", "matrix", "mean", "sos", "std", "taps", "weights")
+
+_CLOSE_ON_EXEC = 1
 
 _NAME = r"[A-Za-z_]\w*"
 
@@ -78,9 +81,19 @@ class NamedArrays:
             values = native_values(
                 plain(array) if gpu_of(array) is None else to_host(array), f'The array "{name}"'
             )
-            descriptor = os.memfd_create("gstcudachunk")
+            descriptor = _open_in_memory()
             self._files.append(Owned(descriptor, os.close))
             with open(descriptor, "wb", closefd=False) as file:
                 np.save(file, values)
             self._paths[name] = f"/proc/self/fd/{descriptor}"
         return self._paths[name]
+
+
+def _open_in_memory() -> int:
+    """Pythons that are built for an old glibc, as conda's are, lack os.memfd_create."""
+    descriptor: int = ctypes.CDLL(None, use_errno=True).memfd_create(
+        b"gstcudachunk", _CLOSE_ON_EXEC
+    )
+    if descriptor < 0:
+        raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
+    return descriptor
