@@ -133,6 +133,20 @@ TEST(CopyCrewTest, CopiesUnevenRangesForSeveralCallersAtOnce) {
   caller();
 }
 
+TEST(CopyCrewTest, CopiesWhileSomeHelpersPauseAndAfterwards) {
+  const auto threads = std::make_shared<CopyThreads>(4);
+  std::optional<CopyThreads::Pause> pause{std::in_place, threads, 100};
+  for (int round = 0; round < 2; ++round, pause.reset()) {
+    const Bytes expected = random_bytes(3 * kMiB);
+    Bytes actual(expected.size());
+    CopyThreads::Batch{*threads,
+                       {{std::as_writable_bytes(std::span{actual}).data(),
+                         std::as_bytes(std::span{expected}).data(), actual.size()}}}
+        .finish();
+    EXPECT_EQ(difference(actual, expected), "");
+  }
+}
+
 TEST(Processors, TheTightestQuotaAmongAncestorsCounts) {
   const Scratch root;
   root.write("proc/self/cgroup", "0::/outer/inner\n");

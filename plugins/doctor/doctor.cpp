@@ -76,11 +76,15 @@ void print_gstreamer(std::ostream& out) {
   }
 }
 
-void print_library(std::ostream& out, const OptionalLibrary& library, const char* serves,
-                   const std::string& file = {}) try {
-  print_row(out, library.title, resolved(ToolkitLibrary{library, file}.file()));
+// Returns its file; empty if it is missing.
+std::filesystem::path print_library(std::ostream& out, const OptionalLibrary& library,
+                                    const char* serves, const std::string& name = {}) try {
+  const std::string file = resolved(ToolkitLibrary{library, name}.file());
+  print_row(out, library.title, file);
+  return file;
 } catch (const UserError&) {
   print_row(out, library.title, std::string{"missing, for "} + serves + ". " + library.remedy());
+  return {};
 }
 
 void print_libraries(std::ostream& out) {
@@ -89,7 +93,9 @@ void print_libraries(std::ostream& out) {
   print_library(out, kCufft, "cudachunkfft");
   print_library(out, kCublas, "cudachunkmatmul");
   print_library(out, kNvcomp, "unpacking stores on the GPU");
-  print_library(out, kOnnxRuntime, "cudachunkinfer", find_onnx_runtime());
+  const auto onnx = print_library(out, kOnnxRuntime, "cudachunkinfer", find_onnx_runtime());
+  if (!onnx.empty() && !exists(onnx.parent_path() / "libonnxruntime_providers_cuda.so"))
+    print_row(out, "", "That is for the host alone. A GPU needs onnxruntime-gpu in its place.");
   constexpr auto kLinked =
       std::to_array<std::pair<const char*, int>>({{"HDF5", CUDACHUNK_HAVE_HDF5},
                                                   {"libtiff", CUDACHUNK_HAVE_TIFF},

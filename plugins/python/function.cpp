@@ -20,7 +20,13 @@ Properties<FunctionSettings> FunctionSettings::properties() {
           {"after", Count{&Self::after}, kAtStart, "Neighbours after them", kItems}};
 }
 
+void Function::start() {
+  grouping_ = checked_settings();
+  pause_.emplace(CopyThreads::shared(), 2);  // For the streaming thread, and Python's.
+}
+
 void Function::stop() noexcept {
+  pause_.reset();
   run_ = {};
   clock_ = {};
   caps_.reset();

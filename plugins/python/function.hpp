@@ -1,5 +1,6 @@
 #pragma once
 
+#include "kernels/runtime/host/copy_threads.hpp"
 #include "plugins/python/shapes.hpp"
 #include "plugins/python/windows.hpp"
 #include "plugins/stage/device_stage.hpp"
@@ -54,7 +55,7 @@ class Function final : public DeviceStage, public Configurable<FunctionSettings>
   };
 
   // function.cpp
-  void start() override { grouping_ = checked_settings(); }
+  void start() override;
   void stop() noexcept override;
   void wake() noexcept override { calls_->wake(); }
   [[nodiscard]] StreamLife stream_life() const override { return StreamLife::kProcess; }
@@ -86,6 +87,7 @@ class Function final : public DeviceStage, public Configurable<FunctionSettings>
 
   std::shared_ptr<Calls> calls_ = std::make_shared<Calls>();
   Grouping grouping_;
+  std::optional<CopyThreads::Pause> pause_;
   CapsPtr caps_;  // Of the input.
   Layout item_;
   std::pair<std::uint64_t, CapsPtr> given_caps_;  // Of the latest call, after its count.

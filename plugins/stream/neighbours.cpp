@@ -141,6 +141,13 @@ bool feeds_host_filter(GstPad* src_pad) {
   });
 }
 
+bool feeds_appsink(GstPad* src_pad) {
+  return search(src_pad, Verdict::kDeadEnd, [](GstPad*, GstElement* next) {
+    return g_str_equal(G_OBJECT_TYPE_NAME(next), "GstAppSink") ? Verdict::kFound
+                                                               : Verdict::kDeadEnd;
+  });
+}
+
 std::vector<ObjectPtr<GstPad>> ends_of(GstPad* pad) {
   std::vector<ObjectPtr<GstPad>> ends;
   search(pad, Verdict::kDeadEnd, [&](GstPad* entry, GstElement* element) {

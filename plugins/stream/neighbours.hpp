@@ -33,6 +33,9 @@ namespace cudachunk {
 /// claims to take any memory, but only passes it by: it can work on system memory alone.
 [[nodiscard]] bool feeds_host_filter(GstPad* src_pad);
 
+/// Whether the next element is an appsink.
+[[nodiscard]] bool feeds_appsink(GstPad* src_pad);
+
 /// The pads, up or down the stream from `pad`, of the first elements that do more with the data
 /// than queues, tees and their like.
 [[nodiscard]] std::vector<ObjectPtr<GstPad>> ends_of(GstPad* pad);

@@ -118,6 +118,19 @@ CopyThreads::~CopyThreads() {
   const std::scoped_lock lock{mutex_};
   stopping_ = true;
   posted_.notify_all();
+  resumed_.notify_all();
+}
+
+CopyThreads::Pause::Pause(std::shared_ptr<CopyThreads> threads, std::size_t helpers)
+    : threads_{std::move(threads)}, helpers_{helpers} {
+  const std::scoped_lock lock{threads_->mutex_};
+  threads_->paused_ += helpers_;
+}
+
+CopyThreads::Pause::~Pause() {
+  const std::scoped_lock lock{threads_->mutex_};
+  threads_->paused_ -= helpers_;
+  threads_->resumed_.notify_all();
 }
 
 CopyThreads::Batch::Batch(CopyThreads& threads, std::vector<HostCopy> copies)
@@ -148,7 +161,8 @@ void CopyThreads::post(std::shared_ptr<Job> job) {
   {
     const auto lock = lock_without_sleeping();
     try {
-      while (threads_.size() < helpers_) threads_.emplace_back([this] { help(); });
+      while (threads_.size() < helpers_)
+        threads_.emplace_back([this, number = threads_.size()] { help(number); });
     } catch (const std::system_error&) {
       if (threads_.empty()) return;  // The caller copies alone.
     }
@@ -158,15 +172,19 @@ void CopyThreads::post(std::shared_ptr<Job> job) {
   posted_.notify_all();
 }
 
-void CopyThreads::help() {
+void CopyThreads::help(std::size_t number) {
   pthread_setname_np(pthread_self(), "cudachunk-copy");
   use_process_scheduling();
-  while (const auto job = next_job()) job->work();
+  while (const auto job = next_job(number)) job->work();
 }
 
-std::shared_ptr<CopyThreads::Job> CopyThreads::next_job() {
+std::shared_ptr<CopyThreads::Job> CopyThreads::next_job(std::size_t number) {
   const auto tired = Clock::now() + kLinger;
   for (auto lock = lock_without_sleeping(); !stopping_;) {
+    if (number < std::min(paused_, helpers_ / 4)) {
+      resumed_.wait(lock);
+      continue;
+    }
     std::erase_if(jobs_, [](const auto& job) { return !job->open(); });
     if (!jobs_.empty()) return jobs_.front();
     if (Clock::now() >= tired) {

@@ -45,6 +45,18 @@ class CopyThreads : Immovable {
     bool has_help_;
   };
 
+  /// While it lives, so many helpers sleep, but a quarter at most. Their processors go to other
+  /// threads that a stream waits for, which would otherwise have to take turns with them.
+  class Pause : Immovable {
+   public:
+    Pause(std::shared_ptr<CopyThreads> threads, std::size_t helpers);
+    ~Pause();
+
+   private:
+    std::shared_ptr<CopyThreads> threads_;
+    std::size_t helpers_;
+  };
+
   /// The process's threads, as many as suit its processors. They live while someone holds them.
   [[nodiscard]] static std::shared_ptr<CopyThreads> shared();
 
@@ -54,13 +66,15 @@ class CopyThreads : Immovable {
 
  private:
   void post(std::shared_ptr<Job> job);
-  void help();
-  std::shared_ptr<Job> next_job();
+  void help(std::size_t number);
+  std::shared_ptr<Job> next_job(std::size_t number);
   std::unique_lock<std::mutex> lock_without_sleeping();
 
   std::size_t helpers_;
   std::mutex mutex_;  // Guards all below; the atomic is also read without it.
   std::condition_variable posted_;
+  std::condition_variable resumed_;
+  std::size_t paused_ = 0;
   std::vector<std::shared_ptr<Job>> jobs_;
   std::atomic<std::size_t> jobs_posted_{0};
   bool stopping_ = false;

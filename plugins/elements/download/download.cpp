@@ -9,6 +9,7 @@
 #include "plugins/stage/element_type.hpp"
 #include "plugins/stage/shard_planning.hpp"
 #include "plugins/stream/metadata.hpp"
+#include "plugins/stream/neighbours.hpp"
 #include "plugins/stream/segments.hpp"
 #include "plugins/stream/trim.hpp"
 
@@ -98,6 +99,7 @@ class Download final : public DeviceStage, public Configurable<DownloadSettings>
     if (!input().has_caps(caps)) input().set_caps(caps);
     CapsPtr output = choose_output(transform_caps(GST_PAD_SINK, caps));
     passes_ = is_in(caps, kSystemFeature) || is_in(output.get(), kCudaFeature);
+    to_appsink_ = feeds_appsink(src_pad());
     to_gl_ = is_in(output.get(), kGlFeature);
     to_parser_ = gst_caps_can_intersect(output.get(), parser_caps().get()) != FALSE;
     const auto earlier = std::exchange(video_, std::nullopt);
@@ -171,7 +173,9 @@ class Download final : public DeviceStage, public Configurable<DownloadSettings>
     // Whoever else holds the memory may count on finding our read in its log, and whoever lent
     // it may wait for it before taking our output.
     const bool is_lent = chunk.frame || chunk.block->is_borrowed() || buffer->pool != nullptr;
-    const bool may_wait = !is_lent && owns_memory(buffer.get());
+    // An appsink makes the task sleep until another thread has read a chunk, and the link would
+    // idle.
+    const bool may_wait = !is_lent && !to_appsink_ && owns_memory(buffer.get());
     outbox_.add({.buffer = std::move(buffer),
                  .source = chunk,
                  .bytes = chunk.size,
@@ -264,6 +268,7 @@ class Download final : public DeviceStage, public Configurable<DownloadSettings>
 
   Outbox outbox_{interrupt(), std::bind_front(&Download::start_copy, this)};
   bool passes_ = false;  // The input needs no copy from the device.
+  bool to_appsink_ = false;
   bool to_gl_ = false;
   bool to_parser_ = false;
   bool drops_times_ = false;
