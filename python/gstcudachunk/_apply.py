@@ -117,6 +117,7 @@ def apply(
                 and source.get("current-level-bytes", ctypes.c_uint64) > _MOST_WAITING
             ):
                 output.collect(sink, _LOOK)
+                sink.wake()
             while output.collect(sink, 0) and not pipeline.poll():
                 pass
             if pipeline.ended:
@@ -181,5 +182,7 @@ def _finish(pipeline: Pipeline, sink: Element, output: Output) -> None:
     """The sink reports EOS only when it has given its last buffer."""
     while not pipeline.ended:
         took = output.collect(sink, WAIT)
+        if not took:
+            sink.wake()
         pipeline.poll(WAIT if not took and sink.get("eos", ctypes.c_int) else 0)
     pipeline.raise_failure()

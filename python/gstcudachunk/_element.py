@@ -136,6 +136,16 @@ class Element:
         """For those of appsrc, whose result is of no use: the bus tells of any failure."""
         gst.g_signal_emit_by_name(self, signal.encode(), *arguments, ctypes.byref(ctypes.c_int()))
 
+    def wake(self) -> None:
+        """For an appsink from which nothing has come for a while.
+
+        An error follows a drain query. That of GStreamer 1.28 waits for the preroll buffer too, and
+        is not told when a pull lets go of that. A new limit makes it look again.
+        """
+        most = self.get("max-buffers", ctypes.c_uint)
+        self.set("max-buffers", most + 1)
+        self.set("max-buffers", most)
+
     def pull_sample(self, wait: int) -> Owned | None:
         """Of an appsink. It waits for so many nanoseconds at most."""
         sample = ctypes.c_void_p()

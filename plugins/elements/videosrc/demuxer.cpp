@@ -1,5 +1,7 @@
 #include "plugins/elements/videosrc/demuxer.hpp"
 
+#include <gst/base/gstbaseparse.h>
+
 #include <algorithm>
 #include <utility>
 
@@ -38,6 +40,23 @@ void report_directly(GstBin* pipeline, GstBin* /*parent*/, GstElement* element, 
     gst_element_set_bus(element, GST_ELEMENT_BUS(pipeline));
 }
 
+// Decodebin starts a demuxer with a fixed pad before it blocks that. One that pulls on a thread of
+// its own, as y4mdec of GStreamer 1.28 does, may meanwhile fail as not linked. So it is not let
+// pull.
+void keep_from_pulling(GstBin* /*pipeline*/, GstBin* /*parent*/, GstElement* element,
+                       gpointer /*data*/) {
+  GstElementFactory* factory = gst_element_get_factory(element);
+  if (!GST_IS_BASE_PARSE(element) || factory == nullptr ||
+      !gst_element_factory_list_is_type(factory, GST_ELEMENT_FACTORY_TYPE_DEMUXER))
+    return;
+  const GstPadProbeCallback refuse = [](GstPad*, GstPadProbeInfo* info, gpointer) {
+    const bool asks = GST_QUERY_TYPE(gst_pad_probe_info_get_query(info)) == GST_QUERY_SCHEDULING;
+    return asks ? GST_PAD_PROBE_DROP : GST_PAD_PROBE_OK;
+  };
+  gst_pad_add_probe(GST_BASE_PARSE_SINK_PAD(element), GST_PAD_PROBE_TYPE_QUERY_UPSTREAM, refuse,
+                    nullptr, nullptr);
+}
+
 template <class Handler>
 void connect(GstElement* element, const char* signal, Handler* handler, Demuxer* self) {
   g_signal_connect(element, signal, G_CALLBACK(handler), self);
@@ -54,6 +73,7 @@ Demuxer::Demuxer(const std::string& uri, Client client)
   gst_bin_add(GST_BIN(pipeline_.get()), bin);
   catch_errors(GST_ELEMENT_BUS(pipeline_.get()), std::bind_front(&Demuxer::fail, this));
   connect(pipeline_.get(), "deep-element-added", report_directly, this);
+  connect(pipeline_.get(), "deep-element-added", keep_from_pulling, this);
   connect(bin, "autoplug-continue", goes_on, this);
   connect(bin, "autoplug-select", select, this);
   connect(
