@@ -13,7 +13,17 @@
 namespace cudachunk::test {
 namespace {
 
-CUDACHUNK_TEST_SUITE(Functions);
+class Functions : public OnEachBackend {
+  // The watcher lets go of the last results, which may be after the stop.
+  void TearDown() override {
+    if (probe) {
+      EXPECT_TRUE(eventually([&] { return probe->usage(Space::kDevice).now == 0; }));
+    }
+    OnEachBackend::TearDown();
+  }
+};
+INSTANTIATE_TEST_SUITE_P(, Functions, testing::Values(Backend::kHost, Backend::kCuda),
+                         [](const auto& test) { return to_string(test.param); });
 
 std::string around_function(const std::string& properties) {
   static const bool registered = gst_element_register(nullptr, "cudachunkfunction", GST_RANK_NONE,

@@ -138,6 +138,10 @@ std::unique_ptr<Stream> ProbeDevice::make_stream(std::string_view owner) {
   return std::make_unique<ProbeStream>(*this, owner, real_->make_stream(owner));
 }
 
+std::unique_ptr<Stream> ProbeDevice::make_lasting_stream(std::string_view owner) {
+  return std::make_unique<ProbeStream>(*this, owner, real_->make_lasting_stream(owner));
+}
+
 std::unique_ptr<Stream> ProbeDevice::borrow_stream(CUstream_st* handle) {
   return std::make_unique<ProbeStream>(*this, "borrowed", real_->borrow_stream(handle));
 }

@@ -65,6 +65,7 @@ class ProbeDevice final : public Device {
   [[nodiscard]] std::size_t memory_bytes() const noexcept override { return real_->memory_bytes(); }
   [[nodiscard]] CudaIdentity identity() const noexcept override { return real_->identity(); }
   std::unique_ptr<Stream> make_stream(std::string_view owner) override;
+  std::unique_ptr<Stream> make_lasting_stream(std::string_view owner) override;
   std::unique_ptr<Stream> borrow_stream(CUstream_st* handle) override;
   std::unique_ptr<Event> make_event(Timing timing) override;
   std::unique_ptr<Module> load(const std::string& image, const std::vector<std::string>& entries,
