@@ -40,9 +40,8 @@ void report_directly(GstBin* pipeline, GstBin* /*parent*/, GstElement* element, 
     gst_element_set_bus(element, GST_ELEMENT_BUS(pipeline));
 }
 
-// Decodebin starts a demuxer with a fixed pad before it blocks that. One that pulls on a thread of
-// its own, as y4mdec of GStreamer 1.28 does, may meanwhile fail as not linked. So it is not let
-// pull.
+// Decodebin starts a demuxer with a fixed pad before it blocks that pad. One that pulls on a thread
+// of its own, as y4mdec of GStreamer 1.28 does, may meanwhile fail as not linked.
 void keep_from_pulling(GstBin* /*pipeline*/, GstBin* /*parent*/, GstElement* element,
                        gpointer /*data*/) {
   GstElementFactory* factory = gst_element_get_factory(element);
