@@ -79,7 +79,7 @@ void print_gstreamer(std::ostream& out) {
 // Returns its file; empty if it is missing.
 std::filesystem::path print_library(std::ostream& out, const OptionalLibrary& library,
                                     const char* serves, const std::string& name = {}) try {
-  const std::string file = resolved(ToolkitLibrary{library, name}.file());
+  std::string file = resolved(ToolkitLibrary{library, name}.file());
   print_row(out, library.title, file);
   return file;
 } catch (const UserError&) {
