@@ -134,9 +134,9 @@ if nvcc.found()
   if get_option('werror')
     nvcc_args += ['-Werror=all-warnings', '-Xcompiler=-Werror']
   endif
-  # Meson's own CUDA support predates C++20 and CUDA 13 in the versions that distributions ship.
   # Meson puts ccache before its own compilers only.
   ccache = find_program('ccache', required: false)
+  # Meson's own CUDA support predates C++20 and CUDA 13 in the versions that distributions ship.
   generators = []
   foreach archs : [cuda_archs, install_archs]
     code = []

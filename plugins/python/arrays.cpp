@@ -9,11 +9,11 @@ namespace cudachunk::python {
 void copy_to_host(GstBuffer* from, std::byte* to) {
   // They are held for good, since starting them would be much of a small array's time.
   static CopyThreads& threads = **new std::shared_ptr{CopyThreads::shared()};
+  const MemoryPtr memory{gst_buffer_get_all_memory(from)};
   GstMapInfo map{};
-  if (!gst_buffer_map(from, &map, GST_MAP_READ))
+  if (!memory || !gst_memory_map(memory.get(), &map, GST_MAP_READ))
     throw FormatError{"The buffer's memory cannot be mapped."};
-  const auto unmap = [from](GstMapInfo* mapped) { gst_buffer_unmap(from, mapped); };
-  const std::unique_ptr<GstMapInfo, decltype(unmap)> mapped{&map, unmap};
+  const MapPtr mapped{&map};
   CopyThreads::Batch{threads, {{to, reinterpret_cast<const std::byte*>(map.data), map.size}}}
       .finish();
 }

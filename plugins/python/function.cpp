@@ -52,20 +52,21 @@ CapsPtr Function::preferred_caps() const {
 }
 
 CapsPtr Function::set_caps(GstCaps* caps) {
+  const Format format = parse_format(caps);
   // A short batch is no end of the run.
-  if (!caps_ ||
-      !(input().has_caps(caps) || have_same_frames(input().format(), parse_format(caps)))) {
-    end_run();
-    output_ = {};
-    given_caps_ = {};
-    item_ = given_item(layout_of(parse_format(caps)));
+  if (caps_ && (input().has_caps(caps) || have_same_frames(input().format(), format))) {
     input().set_caps(caps);
-    caps_.reset(gst_caps_ref(caps));
-    clock_.set_format(unbatched(input().format()));
-    find_places();
-    set_latency(clock_.duration_of(kernels::excess(grouping_.items, 1) + grouping_.after));
+    return nullptr;
   }
+  end_run();
+  output_ = {};
+  given_caps_ = {};
+  item_ = given_item(layout_of(format));
   input().set_caps(caps);
+  caps_.reset(gst_caps_ref(caps));
+  clock_.set_format(unbatched(format));
+  find_places();
+  set_latency(clock_.duration_of(kernels::excess(grouping_.items, 1) + grouping_.after));
   return nullptr;
 }
 
@@ -151,13 +152,10 @@ void Function::start_run() {
   clock_.forget_run();
 }
 
-void Function::end_run() try {
+void Function::end_run() {
   if (const auto current = lane()) make_calls(*current, true, nullptr);
   while (EventPtr gap = run_.gaps.take(G_MAXUINT64)) send_converted(std::move(gap));
   start_run();
-} catch (...) {
-  start_run();
-  throw;
 }
 
 bool Function::leave_device() {

@@ -51,10 +51,7 @@ GstFlowReturn Function::process(Lane& lane, BufferPtr buffer, const Operand& chu
   }
   const Interval own{taken.first - first, taken.end - first};
   clock_.remember(buffer.get(), earlier, count, own, 1);
-  if (const auto records = frame_records(buffer.get()); records.size() % count == 0) {
-    const std::size_t each = records.size() / count;
-    run_.records.add(earlier, own.size(), records.subspan(own.first * each, own.size() * each));
-  }
+  run_.records.add(earlier, buffer.get(), count, own);
   run_.discont = run_.discont || GST_BUFFER_IS_DISCONT(buffer.get());
   run_.windows.add(lane, pool(), buffer.get(), in, own, item_.bytes);
 

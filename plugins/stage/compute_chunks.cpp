@@ -207,9 +207,8 @@ void ComputeStage::remember_records(GstBuffer* buffer, const Part& all, Interval
   if (const auto fitting = operation_->fitting(*all.in.layout)) {
     const FrameRecord record = record_of(buffer, 0, all.first, *fitting);
     run_.records.add(run_.taken, 1, {&record, 1});
-  } else if (const auto records = frame_records(buffer); records.size() % all.items.size() == 0) {
-    const std::size_t each = records.size() / all.items.size();
-    run_.records.add(run_.taken, own.size(), records.subspan(own.first * each, own.size() * each));
+  } else {
+    run_.records.add(run_.taken, buffer, all.items.size(), own);
   }
 }
 

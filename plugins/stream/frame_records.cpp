@@ -41,6 +41,14 @@ void WaitingRecords::add(std::uint64_t first, std::size_t count,
     records_.emplace_back(first + n * count / records.size(), records[n]);
 }
 
+void WaitingRecords::add(std::uint64_t first, GstBuffer* buffer, std::size_t count,
+                         kernels::Interval taken) {
+  const auto records = frame_records(buffer);
+  if (records.size() % count != 0) return;
+  const std::size_t each = records.size() / count;
+  add(first, taken.size(), records.subspan(taken.first * each, taken.size() * each));
+}
+
 std::vector<FrameRecord> WaitingRecords::take(std::uint64_t first, std::size_t count) {
   std::vector<FrameRecord> taken;
   std::uint64_t next = first;  // The item after those that have had a record.

@@ -8,6 +8,7 @@
 #include <span>
 #include <vector>
 
+#include "kernels/operations/interval.hpp"
 #include "kernels/picture.hpp"
 
 namespace cudachunk {
@@ -29,6 +30,8 @@ class WaitingRecords {
  public:
   /// `records` are those of `count` items from `first` on; a clip has several.
   void add(std::uint64_t first, std::size_t count, std::span<const FrameRecord> records);
+  /// Those of the `taken` among a buffer's `count` items, if each has as many.
+  void add(std::uint64_t first, GstBuffer* buffer, std::size_t count, kernels::Interval taken);
   /// Empty unless each of these items has some. Earlier items are forgotten.
   [[nodiscard]] std::vector<FrameRecord> take(std::uint64_t first, std::size_t count);
 

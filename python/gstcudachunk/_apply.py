@@ -181,8 +181,5 @@ def _describe(piece: Array) -> str:
 def _finish(pipeline: Pipeline, sink: Element, output: Output) -> None:
     """The sink reports EOS only when it has given its last buffer."""
     while not pipeline.ended:
-        took = output.collect(sink, WAIT)
-        if not took:
-            sink.wake()
-        pipeline.poll(WAIT if not took and sink.get("eos", ctypes.c_int) else 0)
+        pipeline.poll_beside(sink, took=output.collect(sink, WAIT))
     pipeline.raise_failure()

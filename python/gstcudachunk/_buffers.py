@@ -123,22 +123,18 @@ def export(
     """Gives `consume` a capsule, ordered on `stream`. If that returns nothing, the tensor was not
     dense, and it gets one of a dense copy."""
     options = {} if stream is None else {"stream": stream}
-
-    def attempt(producer: Any) -> T | None:
-        return consume(_capsule_of(producer, options))
-
     # PyTorch's name for a dense copy, then NumPy's and CuPy's.
     make_dense = getattr(tensor, "contiguous", None) or getattr(tensor, "copy", None)
     if not copy:
         make_dense = _refuse_copy
     try:
-        consumed = attempt(tensor)
+        consumed = consume(_capsule_of(tensor, options))
     except BufferError:  # Before DLPack 1.0, read-only arrays could not be exported.
         if make_dense is None:
             raise
         consumed = None
     if not consumed and make_dense is not None:
-        consumed = attempt(make_dense())
+        consumed = consume(_capsule_of(make_dense(), options))
     if not consumed:
         raise Error(
             "The tensor is not dense in row-major order, and has no contiguous() or copy(). "

@@ -41,7 +41,7 @@ _SOURCE_FLAG = 1 << 6
 
 class Element:
     def __init__(self, owned: Owned) -> None:
-        self._as_parameter_ = self._owned = owned
+        self._as_parameter_ = owned
         self._instance = _Instance.from_address(owned.address)
 
     @functools.cached_property
@@ -111,9 +111,8 @@ class Element:
         position, duration = ctypes.c_int64(), ctypes.c_int64()
         has_position = gst.gst_element_query_position(self, unit, position)
         has_duration = gst.gst_element_query_duration(self, unit, duration) and duration.value > 0
-        return max(
-            position.value, 0
-        ) if has_position else 0, duration.value if has_duration else None
+        done = max(position.value, 0) if has_position else 0
+        return done, duration.value if has_duration else None
 
     def lacks_input(self) -> bool:
         """Whether it has the pad "sink", and that is not linked."""

@@ -40,7 +40,7 @@ class Line(NamedTuple):
     """Steps as text with long names. Each function is an element in it, under its key."""
 
     text: str = ""
-    functions: dict[str, Step] = {}  # noqa: RUF012 (it is never changed)
+    functions: dict[str, Step] = {}  # It is never changed.
 
     def then(self, *steps: AnyStep) -> "Line":
         taken = {name for step in steps if isinstance(step, str) for name in _line.names(step)}
@@ -148,6 +148,13 @@ class Pipeline(Element):
             elif kind == _LATENCY:
                 gst.gst_bin_recalculate_latency(self)
         return self.ended
+
+    def poll_beside(self, sink: Element, *, took: bool) -> None:
+        """The same, after a wait for an appsink that `took` something or not."""
+        if not took:
+            sink.wake()
+        # A sink that has ended does not wait, though other branches may still run.
+        self.poll(WAIT if not took and sink.get("eos", ctypes.c_int) else 0)
 
     def raise_failure(self) -> None:
         # Its traceback will hold this pipeline, which must not hold it in turn.

@@ -70,11 +70,8 @@ def _play(pipeline: Pipeline, sink: Element) -> Generator[Tensor, None, None]:
     with pipeline.playing():
         while not pipeline.ended:
             sample = sink.pull_sample(WAIT)
-            # A sink that has ended does not wait, though other branches may still run.
-            pipeline.poll(WAIT if sample is None and sink.get("eos", ctypes.c_int) else 0)
-            if sample is None:
-                sink.wake()
-            elif _has_data(sample):
+            pipeline.poll_beside(sink, took=sample is not None)
+            if sample is not None and _has_data(sample):
                 yield Tensor._of(sample)
                 refuse_forked()
         pipeline.resume(sink)
