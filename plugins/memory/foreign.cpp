@@ -2,6 +2,7 @@
 
 #include "kernels/runtime/lane.hpp"
 #include "plugins/format/planes.hpp"
+#include "plugins/memory/memory.hpp"
 
 namespace cudachunk::foreign {
 
@@ -18,6 +19,12 @@ void copy_from_block(Lane& lane, const BlockView& from, const GstVideoInfo& vide
   lane.submit({.reads = {from.block.get()}, .writes = frame.block.get()}, [&](Stream& stream) {
     copy_frame(stream, frame.block->data(), frame.layout, from.data(), video);
   });
+}
+
+BufferPtr FrameWriter::hand_over_copy(Lane& lane, GstBuffer* result, const GstVideoInfo& video,
+                                      const Placement& placement) {
+  copy_from_block(lane, device_view(result, 0), video, acquire(video, placement));
+  return hand_over(result);
 }
 
 }  // namespace cudachunk::foreign

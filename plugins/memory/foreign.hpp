@@ -106,6 +106,10 @@ class FrameWriter : Immovable {
   /// Orders the consumer after the write in the frame's log, and returns a buffer of the frame
   /// that is otherwise like `like`. Null if interrupted.
   [[nodiscard]] virtual BufferPtr hand_over(GstBuffer* like) = 0;
+
+  /// Both, for a result that is already in `result`, in a block of ours.
+  [[nodiscard]] BufferPtr hand_over_copy(Lane& lane, GstBuffer* result, const GstVideoInfo& video,
+                                         const Placement& placement);
 };
 
 /// The reverse of copy_to_block(). It is not counted.

@@ -166,15 +166,10 @@ GstFlowReturn Function::push_result(Lane& lane, BufferPtr buffer, MemoryPtr memo
   const auto* video = std::get_if<GstVideoInfo>(&output_.format);
   if (video != nullptr && !output_.layout.is_packed())
     memory = padded(lane, pool(), view_of(memory.get(), Space::kDevice), output_.layout);
-  if (const auto& writer = frame_writer()) {
-    foreign::copy_from_block(lane, view_of(memory.get(), Space::kDevice), *video,
-                             writer->acquire(*video, placement()));
-    buffer = writer->hand_over(buffer.get());
-    if (!buffer) return GST_FLOW_FLUSHING;
-  } else {
-    gst_buffer_append_memory(buffer.get(), memory.release());
-  }
-  return push(std::move(buffer));
+  gst_buffer_append_memory(buffer.get(), memory.release());
+  if (const auto& writer = frame_writer())
+    buffer = writer->hand_over_copy(lane, buffer.get(), *video, placement());
+  return buffer ? push(std::move(buffer)) : GST_FLOW_FLUSHING;
 }
 
 }  // namespace cudachunk::python

@@ -347,9 +347,7 @@ GstFlowReturn ComputeStage::push_unsent() {
     GST_BUFFER_FLAG_SET(buffer.get(), GST_BUFFER_FLAG_DISCONT);
   if (const auto& writer = frame_writer()) {
     const auto& video = std::get<GstVideoInfo>(output_.format);
-    foreign::copy_from_block(*lane(), device_view(buffer.get(), 0), video,
-                             writer->acquire(video, placement()));
-    buffer = writer->hand_over(buffer.get());
+    buffer = writer->hand_over_copy(*lane(), buffer.get(), video, placement());
     if (!buffer) return GST_FLOW_FLUSHING;
   }
   const GstFlowReturn flow = push(std::move(buffer));
