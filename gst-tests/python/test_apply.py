@@ -297,6 +297,28 @@ def test_an_error_names_the_array():
         apply(X, "cudachunkfir taps=h", arrays={"h": np.ones((2, 2, 2))})
 
 
+@pytest.mark.parametrize(
+    ("line", "hints"),
+    [
+        ("cudachunkfir taps=drak", True),
+        ("cudachunkmap expr=x-drak", True),
+        ("cudachunkmap expr=x-d arrays=d=drak", True),
+        ("cudachunkmap expr=x-dark-drak", False),
+        ("cudachunkview index=drak", False),
+    ],
+)
+def test_an_error_tells_of_an_array_whose_name_may_be_mistyped(line, hints):
+    with fails("drak") as raised:
+        apply(X, line, arrays={"dark": X[0]})
+    assert str(raised.value).endswith("does not use these of its arrays: dark.") == hints
+
+
+def test_out_on_the_host_cannot_be_bfloat16():
+    torch = pytest.importorskip("torch")
+    with pytest.raises(TypeError, match="out cannot be bfloat16"):
+        apply(X, out=torch.zeros(X.shape, dtype=torch.bfloat16))
+
+
 # Tensors and names
 
 

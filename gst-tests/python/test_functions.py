@@ -408,6 +408,13 @@ def test_run_gives_the_statistics_of_each_stage(backend):
     assert {(s.backend, s.chunks, s.bytes) for s in stats.values()} == {(backend, 8, x.nbytes)}
 
 
+def test_a_function_on_the_host_adds_only_its_own_statistics(backend):
+    np.save("in", noise(1000))
+    stats = run("cudachunkfilesrc location=in.npy", np.negative, "cudaupload ! fakesink")
+    backends = [(name, each.backend) for name, each in stats.items()]
+    assert backends == [("negative", "host"), ("cudachunkupload0", backend)]
+
+
 def test_a_line_may_be_linked_late():
     write_wav("in.wav", noise((800, 1), "i2"))
     stats = run("filesrc location=in.wav ! decodebin ! cudaupload", lambda chunk: None)

@@ -35,6 +35,7 @@ class NamedArrays:
         self._arrays = arrays
         self._paths: dict[str, str] = {}
         self._files: list[Owned] = []
+        self._takers: set[str] = set()  # The elements that could have named one.
         for element in elements:
             if arrays and element.type.startswith("GstCudaChunk"):
                 self._give_to(element)
@@ -50,11 +51,20 @@ class NamedArrays:
             )
         return text
 
+    def hint_for(self, element: str) -> str:
+        """It follows an error. An element takes a mistyped name for a file that is missing."""
+        unused = ", ".join(name for name in self._arrays if name not in self._paths)
+        if not unused or element not in self._takers:
+            return ""
+        return f" The line does not use these of its arrays: {unused}."
+
     def _give_to(self, element: Element) -> None:
-        for file in ("location",) if element.is_source else FILE_PROPERTIES:
-            if element.has(file) and (name := element.get_text(file)) in self._arrays:
+        for file in filter(element.has, ("location",) if element.is_source else FILE_PROPERTIES):
+            self._takers.add(element.name)
+            if (name := element.get_text(file)) in self._arrays:
                 element.set(file, self._path_of(name))
         if element.has("arrays"):
+            self._takers.add(element.name)
             element.set(
                 "arrays", self._listed(element.get_text("arrays"), element.get_text("expr"))
             )

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import numpy.typing as npt
 
-from ._buffers import describe, numpy_type
+from ._buffers import describe, gpu_of, numpy_type
 from ._element import Element
 from ._errors import Error
 from ._native import Owned, gst, take_text
@@ -76,6 +76,8 @@ def check_out(out: Any, x: Any) -> None:
         raise TypeError(f"out must be an array with an axis, not {type(out).__name__}.")
     if isinstance(out, np.ndarray) and not out.flags.writeable:
         raise ValueError("out is read-only.")
+    if gpu_of(out) is None and str(getattr(out, "dtype", "")) == "torch.bfloat16":
+        raise TypeError("On the host, out cannot be bfloat16, which NumPy lacks. Use float32.")
     first, second = _addresses_of(x), _addresses_of(out)
     if first is None or second is None or not np.shares_memory(first, second):
         return

@@ -69,8 +69,21 @@ class Line(NamedTuple):
             f"items={step.items or 0} before={step.before} after={step.after}"
         )
         if not _line.ends_on_device(self.text):
-            text = f"cudachunkupload backend=host ! {text} ! cudachunkdownload"
+            upload, download = _stages_around(name)
+            text = (
+                f"cudachunkupload name={upload} backend=host ! {text} ! "
+                f"cudachunkdownload name={download}"
+            )
         return Line(f"{self.text} ! {text}", {**self.functions, name: step})
+
+    def is_added(self, name: str) -> bool:
+        """Whether that stage only serves a function, and so is unknown to the caller."""
+        return any(name in _stages_around(function) for function in self.functions)
+
+
+def _stages_around(function: str) -> tuple[str, str]:
+    """The names of those that take data to a function on the host, and back."""
+    return f"{function}:input", f"{function}:output"
 
 
 class Pipeline(Element):
@@ -178,9 +191,8 @@ class Pipeline(Element):
         report = _Report.of(message, gst.gst_message_parse_error)
         worker = self._workers.get(report.element)
         raised = worker.take_exception() if worker else None
-        return raised or PipelineError(
-            self._arrays.named_in(str(report)), report.element, report.debug
-        )
+        text = self._arrays.named_in(str(report)) + self._arrays.hint_for(report.element)
+        return raised or PipelineError(text, report.element, report.debug)
 
     def _warn_of(self, message: Owned) -> None:
         report = _Report.of(message, gst.gst_message_parse_warning)

@@ -41,7 +41,7 @@ def run(*steps: AnyStep, arrays: Arrays | None = None, progress: bool = False) -
             if update:
                 update()
         pipeline.raise_failure()
-    return _stats_of(pipeline, _line.names(line.text))
+    return _stats_of(pipeline, line)
 
 
 def _check_ends(pipeline: Pipeline) -> None:
@@ -59,11 +59,14 @@ def _check_ends(pipeline: Pipeline) -> None:
             raise Error(f"Nothing is linked to {element.name}. Is a ! missing before it?")
 
 
-def _stats_of(pipeline: Pipeline, named: frozenset[str]) -> dict[str, Stats]:
+def _stats_of(pipeline: Pipeline, line: Line) -> dict[str, Stats]:
     """GStreamer numbers the elements of the whole process, so they are numbered again."""
     numbers: dict[str, Iterator[int]] = collections.defaultdict(itertools.count)
+    named = _line.names(line.text)
     stats = {}
-    for stage in (element for element in pipeline.elements if element.is_stage):
+    for stage in pipeline.elements:
+        if not stage.is_stage or line.is_added(stage.name):
+            continue
         stem = stage.name.rstrip(string.digits)
         stats[stage.name if stage.name in named else f"{stem}{next(numbers[stem])}"] = stage.stats()
     return stats
