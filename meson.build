@@ -77,7 +77,7 @@ config.set10('CUDACHUNK_HAVE_NVTX', have_nvtx)
 foreach name, found : store_found
   config.set10('CUDACHUNK_HAVE_' + name.to_upper(), found)
 endforeach
-config.set_quoted('CUDACHUNK_CUDA_LIBDIR', cuda_libdir)
+config.set_quoted('CUDACHUNK_CUDA_LIBDIR', get_option('cuda-libdir') != '' ? get_option('cuda-libdir') : cuda_libdir)
 config.set_quoted('CUDACHUNK_CUDA_MAJOR', cuda_major)
 config.set_quoted('CUDACHUNK_CUFFT_MAJOR', cufft_major)
 config.set_quoted('CUDACHUNK_VERSION', meson.project_version())

@@ -79,7 +79,9 @@ if nvcc.found()
     if word.startswith('-I')
       cuda_includes += ['-isystem', word.substring(2)]
     elif word.startswith('-L') and not word.endswith('stubs')
-      cuda_libdirs += [word.substring(2), word.substring(2) / '..' / 'lib']
+      # NVIDIA's wheels have lib, though their nvcc names lib64.
+      folder = word.substring(2)
+      cuda_libdirs += fs.is_dir(folder) ? folder : fs.parent(folder) / 'lib'
     endif
   endforeach
   cudart = declare_dependency(

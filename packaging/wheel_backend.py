@@ -123,6 +123,8 @@ def _compile(build: Path) -> None:
     environment = _system_environment() if _has_system_meson() else dict(os.environ)
     environment["PATH"] = f"{nvcc.parent}{os.pathsep}{environment['PATH']}"
     options = ["-Dcuda=enabled", "-Ddebug=false", "-Dshort-names=false", "-Dtests=disabled"]
+    # The builder's toolkit may lie in a temporary folder, from which nothing must be loaded later.
+    options += ["-Dcuda-libdir=/usr/local/cuda/lib64"]
     options += shlex.split(os.environ.get("CUDACHUNK_PACKAGE_OPTIONS", ""))
     subprocess.run(["meson", "setup", build, ROOT, *options], env=environment, check=True)
     subprocess.run(["ninja", "-C", build, f"plugins/{PLUGIN}"], env=environment, check=True)
