@@ -90,8 +90,10 @@ class OnEachBackend : public testing::TestWithParam<Backend> {
 }  // namespace cudachunk::test
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the argument names a class.
-#define CUDACHUNK_TEST_SUITE(name)                                                  \
-  class name : public OnEachBackend {};                                             \
+#define CUDACHUNK_ON_EACH_BACKEND(name)                                             \
   INSTANTIATE_TEST_SUITE_P(, name, testing::Values(Backend::kHost, Backend::kCuda), \
                            [](const auto& test) { return to_string(test.param); })
+#define CUDACHUNK_TEST_SUITE(name)      \
+  class name : public OnEachBackend {}; \
+  CUDACHUNK_ON_EACH_BACKEND(name)
 // NOLINTEND(bugprone-macro-parentheses)

@@ -31,8 +31,7 @@ class Stores : public OnEachBackend {
   Bytes input = random_floats(1500000);
 };
 
-INSTANTIATE_TEST_SUITE_P(, Stores, testing::Values(Backend::kHost, Backend::kCuda),
-                         [](const auto& test) { return to_string(test.param); });
+CUDACHUNK_ON_EACH_BACKEND(Stores);
 
 TEST_P(Stores, ComeBackWholeAfterManySeeks) {
   ASSERT_EQ(copy("in.npy", "in.h5 compression=zstd"), "");

@@ -9,6 +9,7 @@
 #include <thread>
 
 #include "gst-tests/support/fixture.hpp"
+#include "gst-tests/support/ordering.hpp"
 #include "plugins/python/arrays.hpp"
 
 namespace cudachunk::test {
@@ -23,8 +24,7 @@ class Functions : public OnEachBackend {
     OnEachBackend::TearDown();
   }
 };
-INSTANTIATE_TEST_SUITE_P(, Functions, testing::Values(Backend::kHost, Backend::kCuda),
-                         [](const auto& test) { return to_string(test.param); });
+CUDACHUNK_ON_EACH_BACKEND(Functions);
 
 std::string function_stage(const std::string& properties = "") {
   static const bool registered = gst_element_register(nullptr, "cudachunkfunction", GST_RANK_NONE,
@@ -142,15 +142,9 @@ TEST_P(Functions, AGapFollowsTheItemsBeforeIt) {
 // As in stage/ordering_test.cpp, each holds one stream back, so that a missing wait gives wrong
 // data.
 class OrderingOfFunctions : public Functions {};
-INSTANTIATE_TEST_SUITE_P(, OrderingOfFunctions, testing::Values(Backend::kHost, Backend::kCuda),
-                         [](const auto& test) { return to_string(test.param); });
+CUDACHUNK_ON_EACH_BACKEND(OrderingOfFunctions);
 
-constexpr auto kLate = 10ms;
-constexpr std::size_t kChunk = 256 * kKiB;
-
-std::string upload() { return "cudaupload name=up chunk-size=262144 depth=2 ! "; }
-
-Bytes chunks(std::size_t count) { return random_floats(count * kChunk / sizeof(float)); }
+std::string upload() { return std::string{"cudaupload name=up "} + kUpload + " ! "; }
 
 TEST_P(OrderingOfFunctions, ItsInputAndItsResultWaitForALateUpload) {
   probe->delay("up", kLate);

@@ -1,6 +1,7 @@
 // Each test holds one stream back, so that a missing wait gives wrong data.
 // gst-tests/mutants removes each wait in turn and checks that one of them notices.
 
+#include "gst-tests/support/ordering.hpp"
 #include "gst-tests/support/device/stall.hpp"
 #include "gst-tests/support/fixture.hpp"
 #include "kernels/runtime/block_pool.hpp"
@@ -9,12 +10,6 @@ namespace cudachunk::test {
 namespace {
 
 CUDACHUNK_TEST_SUITE(Ordering);
-
-constexpr auto kLate = 10ms;
-constexpr std::size_t kChunk = 256 * kKiB;
-constexpr const char* kUpload = "chunk-size=262144 depth=2";
-
-Bytes chunks(std::size_t count) { return random_floats(count * kChunk / sizeof(float)); }
 
 TEST_P(Ordering, TheKernelWaitsForALateUpload) {
   probe->delay("up", kLate);
