@@ -99,6 +99,7 @@ gtest = dependency('gmock', required: get_option('tests'), include_type: 'system
 gst_check = dependency('gstreamer-check-1.0', required: get_option('tests'), include_type: 'system')
 json = dependency('nlohmann_json', required: get_option('tests'), include_type: 'system')
 example_targets = []
+python_test_targets = []
 test_targets = []
 if gtest.found() and gst_check.found() and json.found()
   sanitizer_support = []
@@ -114,7 +115,8 @@ endif
 # ./dev builds no more of these than it needs.
 alias_target('with-plugins', plugin_targets)
 alias_target('with-examples', plugin_targets, example_targets)
-alias_target('with-tests', plugin_targets, example_targets, test_targets)
+alias_target('with-python-tests', plugin_targets, example_targets, python_test_targets)
+alias_target('with-tests', plugin_targets, example_targets, python_test_targets, test_targets)
 
 summary(store_found, section: 'Libraries for HDF5, Zarr and TIFF', bool_yn: true)
 summary('CUDA back end', nvcc.found() ? 'sm_' + ', sm_'.join(cuda_archs) : 'no (host only)')

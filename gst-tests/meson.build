@@ -30,6 +30,10 @@ if have_nvtx
   test_targets += shared_module('nvtx-spy', 'support/device/nvtx_spy.cpp', dependencies: cudart.partial_dependency(compile_args: true))
 endif
 
+python_test_targets += shared_module('late-main-loop', 'support/late_main_loop.cpp',
+  dependencies: [dependency('glib-2.0', include_type: 'system'), dependency('dl')],
+)
+
 stand_in = shared_module('stand-in-nvcodec', 'support/nvcodec/stand_in_plugin.cpp',
   name_prefix: '',
   link_args: '-Wl,-soname,libgstcuda-1.0.so.0',  # Preloaded, it is also a useless version of that.

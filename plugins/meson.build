@@ -64,6 +64,7 @@ plugin_sources = files(
   'stream/frame_records.cpp',
   'stream/frame_times.cpp',
   'stream/item_rate.cpp',
+  'stream/launch.cpp',
   'stream/metadata.cpp',
   'stream/negotiation.cpp',
   'stream/neighbours.cpp',

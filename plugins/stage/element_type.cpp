@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "plugins/stream/launch.hpp"
 #include "plugins/stream/neighbours.hpp"
 
 namespace cudachunk {
@@ -13,6 +14,7 @@ GstElementClass* parent_class() { return GST_ELEMENT_CLASS(g_type_class_peek(GST
 
 // The stage runs for as long as its pads are active, which the parent class sees to.
 GstStateChangeReturn change_state(GstElement* element, GstStateChange transition) noexcept {
+  end_gst_launch_on_error(element);
   Stage& stage = Stage::of(element);
   const bool starting = transition == GST_STATE_CHANGE_READY_TO_PAUSED;
   const GstStateChangeReturn result = !starting || stage.open()

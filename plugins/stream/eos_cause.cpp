@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <thread>
 
+#include "plugins/stream/launch.hpp"
 #include "plugins/stream/neighbours.hpp"
 
 namespace cudachunk {
@@ -53,9 +54,7 @@ bool EosCause::is_application() const {
   if (std::ranges::any_of(sources, was_told_to_end) || std::ranges::all_of(sources, is_running))
     return true;
   // Ctrl-C also ends the program that writes to a pipe, often before gst-launch-1.0 has noticed it.
-  const bool may_race =
-      g_str_has_prefix(g_get_prgname() != nullptr ? g_get_prgname() : "", "gst-launch") &&
-      std::ranges::any_of(sources, has_no_length);
+  const bool may_race = is_gst_launch() && std::ranges::any_of(sources, has_no_length);
   for (auto waited = 0ms; may_race && !seen_->interrupt && waited < 500ms; waited += 5ms)
     std::this_thread::sleep_for(5ms);
   return seen_->interrupt;

@@ -11,6 +11,7 @@
 #include "plugins/stream/ending.hpp"
 #include "plugins/stream/eos_cause.hpp"
 #include "plugins/stream/frame_times.hpp"
+#include "plugins/stream/launch.hpp"
 #include "plugins/stream/negotiation.hpp"
 #include "plugins/stream/neighbours.hpp"
 #include "plugins/stream/shard.hpp"
@@ -56,6 +57,7 @@ class FileSink : Immovable, public Configurable<FileSinkSettings> {
   using Type = DerivedType<FileSink>;
 
   GstStateChangeReturn change_state(GstStateChange transition) {
+    end_gst_launch_on_error(GST_ELEMENT(base_));
     if (transition == GST_STATE_CHANGE_READY_TO_PAUSED && gst_base_sink_is_async_enabled(base_) &&
         may_starve_in_preroll(base_->sinkpad, may_hold_back)) {
       log_info("Not waiting to preroll, because a branch that holds its input back leads here");
