@@ -190,12 +190,7 @@ TEST_P(OrderingOfFunctions, AResultFromTheHostDoesNotOverwriteWhatALateStageRead
   probe->delay("late", 10 * kLate);
   Rig rig{upload() + function_stage() + " ! cudadownload name=late", probe};
   const StandIn function{rig, copy_on_host};
-  // A download that got every result would hold the function back until the first had been read.
-  const GstPadProbeCallback pass_first = [](GstPad*, GstPadProbeInfo* info, gpointer) {
-    return gst_pad_probe_info_get_buffer(info)->offset == 0 ? GST_PAD_PROBE_OK : GST_PAD_PROBE_DROP;
-  };
-  const ObjectPtr<GstPad> pad{gst_element_get_static_pad(rig.pipeline["late"], "sink")};
-  gst_pad_add_probe(pad.get(), GST_PAD_PROBE_TYPE_BUFFER, pass_first, nullptr, nullptr);
+  drop_later_chunks(rig.pipeline["late"]);
   const Bytes input = chunks(8);
   rig.source.push(input, kChunk);
   EXPECT_EQ(difference(bytes_of(rig.finish()), ByteView{input}.first(kChunk)), "");

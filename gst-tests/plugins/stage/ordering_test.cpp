@@ -29,6 +29,15 @@ TEST_P(Ordering, ADeviceBlockIsNotReusedBeforeALateDownload) {
   EXPECT_EQ(difference(through(main_job(kUpload), input, kChunk), doubled(input)), "");
 }
 
+TEST_P(Ordering, AnUploadThatRunsAheadDoesNotOverwriteWhatALateDownloadReads) {
+  probe->delay("late", 10 * kLate);
+  Rig rig{std::string{"cudaupload "} + kUpload + " ! cudadownload name=late", probe};
+  drop_later_chunks(rig.pipeline["late"]);
+  const Bytes input = chunks(8);
+  rig.source.push(input, kChunk);
+  EXPECT_EQ(difference(bytes_of(rig.finish()), ByteView{input}.first(kChunk)), "");
+}
+
 TEST_P(Ordering, TheSinkGetsOnlyFinishedCopies) {
   probe->delay("down", kLate);
   const Bytes input = chunks(4);
