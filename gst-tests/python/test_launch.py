@@ -45,6 +45,7 @@ def test_an_error_before_the_main_loop_ends_the_program_and_publishes_nothing(op
     [
         "audiotestsrc ! cudaupload ! fakesink",
         "audiotestsrc ! cudachunkfilesink location=out.npy",
+        "appsrc ! cudachunkbatch size=8 ! fakesink",
         "cudachunkfilesrc location=in.npy ! fakesink",
         "cudachunkvideosrc uris=in.avi ! fakesink",
     ],
