@@ -1,6 +1,8 @@
 """cudachunkinfer, on small models that NumPy can follow."""
 
+import importlib.util
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -310,3 +312,21 @@ def test_gst_launch_finds_the_package_of_python3_or_says_what_to_install():
     assert "gstcudachunk[onnx] or the Python package onnxruntime-gpu" in run("/absent.so")
     assert run("") == ""
     assert np.array_equal(np.load("out.npy"), rows() @ WEIGHTS)
+
+
+def test_a_second_onnx_runtime_in_the_process_is_refused_on_a_gpu_alone(backend, program):
+    package = Path(importlib.util.find_spec("onnxruntime").origin).parent
+    other = shutil.copy(package / "capi" / "libonnxruntime_providers_shared.so", Path.cwd())
+    np.save("in.npy", rows())
+    said = program(f"""
+import ctypes, gstcudachunk, numpy
+ctypes.CDLL({other!r}, ctypes.RTLD_GLOBAL)  # As importing its package does.
+try:
+    numpy.save("out.npy", gstcudachunk.apply(numpy.load("in.npy"), {linear()!r}))
+except gstcudachunk.Error as error:
+    print(error)
+""")
+    if backend == "cuda":
+        assert f"has loaded another ONNX Runtime from {Path.cwd()}." in said
+    else:
+        assert np.array_equal(np.load("out.npy"), rows() @ WEIGHTS)

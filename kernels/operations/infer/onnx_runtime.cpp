@@ -70,4 +70,17 @@ void Api::preload_cuda_libraries() const {
   }
 }
 
+// Providers find their runtime by this global symbol, from a small library that lies beside it.
+void Api::refuse_second_copy() const {
+  Dl_info first{};
+  if (dladdr(dlsym(RTLD_DEFAULT, "Provider_GetHost"), &first) == 0) return;
+  const std::filesystem::path loaded = first.dli_fname;
+  if (std::error_code absent; equivalent(loaded, path.parent_path() / loaded.filename(), absent))
+    return;
+  throw UserError{path.string() + " cannot use the GPU, because this process has loaded another " +
+                  "ONNX Runtime from " + loaded.parent_path().string() + ". Use one for both: " +
+                  "install onnxruntime-gpu in place of that one, and unset " +
+                  kOnnxRuntime.variable + "."};
+}
+
 }  // namespace cudachunk::kernels::onnx

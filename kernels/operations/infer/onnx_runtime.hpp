@@ -40,6 +40,10 @@ struct Api {
   /// Opens NVIDIA's libraries in the Python packages beside this one, where no loader would look.
   void preload_cuda_libraries() const;
 
+  /// Throws if the process had loaded another ONNX Runtime before this one. The CUDA provider would
+  /// call into that one, and crash.
+  void refuse_second_copy() const;
+
   [[nodiscard]] Symbol at(std::size_t place) const { return {table[place]}; }
 
   void* const* table;

@@ -86,6 +86,7 @@ void Session::add_gpu(Handle to, const SessionOptions& options) const {
       api_.path.string() +
       " cannot use the GPU. Install onnxruntime-gpu[cuda,cudnn] in place of "
       "onnxruntime, or set backend=host on cudaupload";
+  api_.refuse_second_copy();
   api_.preload_cuda_libraries();
   Handle raw = nullptr;
   api_.check(api_.create_cuda_options(&raw), refusal);
