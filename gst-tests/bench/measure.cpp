@@ -77,7 +77,8 @@ std::istringstream figures_from(const char* script, std::vector<std::string> arg
   arguments.insert(arguments.begin(), {"env", "python3", file});
   const Ended ended = run_program(std::move(arguments));
   if (ended.status != 0 && ended.errors.find("ModuleNotFoundError") == std::string::npos) {
-    throw std::runtime_error{ended.errors};
+    throw std::runtime_error{std::string{script} + " ended with wait status " +
+                             std::to_string(ended.status) + ":\n" + ended.errors};
   }
   return std::istringstream{ended.output};
 }
