@@ -380,10 +380,11 @@ def test_the_short_names_are_ours_whoever_owns_them(program):
     assert program(source) == "[2. 2.]\n"
 
 
-def test_nothing_needs_pygobject(program):
+@pytest.mark.parametrize("gi", ["None", "types.ModuleType('gi')"], ids=["absent", "a namesake"])
+def test_nothing_needs_pygobject(program, gi):
     source = f"""if True:
-        import sys
-        sys.modules["gi"] = None
+        import sys, types
+        sys.modules["gi"] = {gi}
         import gstcudachunk, numpy
         print(gstcudachunk.apply(numpy.ones(2), "cudachunkscale", lambda chunk: chunk))
         gstcudachunk.run("{pictures(1)} ! cudaupload ! fakesink")

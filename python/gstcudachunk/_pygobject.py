@@ -8,8 +8,9 @@ from ._errors import Error
 from ._loading import load
 from ._native import Owned, gst, own
 
-# A program may import Gst after this package, without naming a version itself.
-with contextlib.suppress(ImportError, ValueError):
+# A program may import Gst after this package, without naming a version itself. Without PyGObject,
+# any folder named gi beside the program is imported in its place, and lacks the function.
+with contextlib.suppress(ImportError, AttributeError, ValueError):
     importlib.import_module("gi").require_version("Gst", "1.0")
 
 
