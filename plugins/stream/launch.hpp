@@ -12,7 +12,7 @@ namespace cudachunk {
 /// and 1.28). Our errors about a line often come so early. From this call on, such an error ends it
 /// too.
 ///
-/// Every element calls it before data flows. It does nothing in other programs.
+/// Both GObject adapters call it at every change of state. It does nothing in other programs.
 void end_gst_launch_on_error(GstElement* element);
 
 }  // namespace cudachunk

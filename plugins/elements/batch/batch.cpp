@@ -7,11 +7,10 @@
 #include "plugins/elements/batch/batcher.hpp"
 #include "plugins/elements/batch/liveness.hpp"
 #include "plugins/elements/tensor/tensor_settings.hpp"
-#include "plugins/gobject/derived_type.hpp"
+#include "plugins/stage/derived_type.hpp"
 #include "plugins/stage/element_type.hpp"
 #include "plugins/stage/refusal.hpp"
 #include "plugins/stream/ending.hpp"
-#include "plugins/stream/launch.hpp"
 #include "plugins/stream/negotiation.hpp"
 #include "plugins/stream/neighbours.hpp"
 
@@ -169,7 +168,6 @@ class Batch : public Configurable<BatchSettings> {
   }
 
   gboolean start() {
-    end_gst_launch_on_error(element());
     const Settings now = checked_settings();
     kernels::TensorOptions options = now.options();
     options.default_channels = 3;  // So that gray, RGBA and YUV can share a batch.

@@ -6,12 +6,11 @@
 #include "plugins/elements/filesink/output.hpp"
 #include "plugins/elements/filesink/run_identity.hpp"
 #include "plugins/format/caps.hpp"
-#include "plugins/gobject/derived_type.hpp"
+#include "plugins/stage/derived_type.hpp"
 #include "plugins/stage/element_type.hpp"
 #include "plugins/stream/ending.hpp"
 #include "plugins/stream/eos_cause.hpp"
 #include "plugins/stream/frame_times.hpp"
-#include "plugins/stream/launch.hpp"
 #include "plugins/stream/negotiation.hpp"
 #include "plugins/stream/neighbours.hpp"
 #include "plugins/stream/shard.hpp"
@@ -57,7 +56,6 @@ class FileSink : Immovable, public Configurable<FileSinkSettings> {
   using Type = DerivedType<FileSink>;
 
   GstStateChangeReturn change_state(GstStateChange transition) {
-    end_gst_launch_on_error(GST_ELEMENT(base_));
     if (transition == GST_STATE_CHANGE_READY_TO_PAUSED && gst_base_sink_is_async_enabled(base_) &&
         may_starve_in_preroll(base_->sinkpad, may_hold_back)) {
       log_info("Not waiting to preroll, because a branch that holds its input back leads here");

@@ -10,12 +10,11 @@
 #include "plugins/elements/filesrc/recognition.hpp"
 #include "plugins/format/caps.hpp"
 #include "plugins/format/format.hpp"
-#include "plugins/gobject/derived_type.hpp"
 #include "plugins/gobject/error.hpp"
 #include "plugins/settings/home.hpp"
+#include "plugins/stage/derived_type.hpp"
 #include "plugins/stage/shard_planning.hpp"
 #include "plugins/stream/ending.hpp"
-#include "plugins/stream/launch.hpp"
 #include "plugins/stream/neighbours.hpp"
 #include "plugins/stream/rank.hpp"
 
@@ -180,7 +179,6 @@ class FileSource : Immovable, public Configurable<FileSourceSettings> {
   // GstBaseSrc lets a seek cross the start or the stop, and then runs its thread in a stopped
   // element. So a seek waits for the start, and the stop for the seeks under way.
   GstStateChangeReturn change_state(GstStateChange transition) {
-    end_gst_launch_on_error(GST_ELEMENT(base_));
     std::unique_lock lock{seek_mutex_, std::defer_lock};
     if (transition == GST_STATE_CHANGE_READY_TO_PAUSED) lock.lock();
     if (transition == GST_STATE_CHANGE_PAUSED_TO_READY) {

@@ -3,8 +3,7 @@
 #include <utility>
 
 #include "plugins/elements/videosrc/reader.hpp"
-#include "plugins/gobject/derived_type.hpp"
-#include "plugins/stream/launch.hpp"
+#include "plugins/stage/derived_type.hpp"
 #include "plugins/stream/rank.hpp"
 
 namespace cudachunk {
@@ -132,7 +131,6 @@ class VideoSource : public Configurable<VideoSourceSettings> {
   }
 
   GstStateChangeReturn change_state(GstStateChange transition) {
-    end_gst_launch_on_error(element_);
     if (transition == GST_STATE_CHANGE_READY_TO_PAUSED) start();
     const GstStateChangeReturn result = Type::parent_class()->change_state(element_, transition);
     if (transition == GST_STATE_CHANGE_PAUSED_TO_READY) {

@@ -4,6 +4,7 @@
 #include "plugins/gobject/error.hpp"
 #include "plugins/gobject/log.hpp"
 #include "plugins/gobject/property.hpp"
+#include "plugins/stream/launch.hpp"
 
 namespace cudachunk {
 
@@ -51,6 +52,12 @@ class DerivedType {
       G_OBJECT_CLASS(parent_class())->finalize(object);
     };
     T::set_up(static_cast<typename T::Class*>(klass));
+    // This is the one that `T` has just set, or else its base class's.
+    static const auto change_state = GST_ELEMENT_CLASS(klass)->change_state;
+    GST_ELEMENT_CLASS(klass)->change_state = [](GstElement* element, GstStateChange transition) {
+      end_gst_launch_on_error(element);
+      return change_state(element, transition);
+    };
   }
 
   static void instance_init(GTypeInstance* instance, gpointer /*klass*/) {
