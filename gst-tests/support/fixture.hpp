@@ -16,6 +16,7 @@
 #include "gst-tests/support/reference.hpp"
 #include "gst-tests/support/scratch.hpp"
 #include "gst-tests/support/source.hpp"
+#include "kernels/runtime/block_pool.hpp"
 
 namespace cudachunk::test {
 
@@ -33,6 +34,12 @@ inline constexpr bool kSanitized = false;
 
 /// The three stages, named "up", "scale" and "down", with extra properties for the first two.
 [[nodiscard]] std::string main_job(const std::string& upload = "", const std::string& scale = "");
+
+/// The most blocks that they take for small chunks. Beyond the pinned ones in flight, the upload
+/// fills one, and its lane keeps three while the thread that releases them is descheduled. The
+/// download pushes one, and the sink keeps its last.
+inline constexpr std::size_t kMainJobDeviceBlocks = kDefaultDepth + 1;
+inline constexpr std::size_t kMainJobPinnedBlocks = (kDefaultDepth + 1 + 3) + (kDefaultDepth + 2);
 
 /// Polls until `condition` holds; false if it does not within the pipeline's patience.
 [[nodiscard]] bool eventually(const std::function<bool()>& condition);

@@ -243,11 +243,11 @@ TEST_P(LifeCycle, ASlowSinkHoldsAFastSourceBack) {
   const Bytes chunk = random_floats(16 * kKiB);
   for (int pushed = 1; pushed <= 500; ++pushed) {
     ASSERT_EQ(rig.source.push(buffer_over(chunk)), GST_FLOW_OK);
-    ASSERT_LE(pushed - taken, 4 + 2);
+    ASSERT_LE(pushed - taken, kDefaultDepth + 2);
   }
   ASSERT_EQ(rig.end(), "");
-  EXPECT_LE(probe->usage(Space::kDevice).peak + probe->usage(Space::kPinned).peak,
-            16 * chunk.size());
+  EXPECT_LE(probe->usage(Space::kDevice).peak, kMainJobDeviceBlocks * chunk.size());
+  EXPECT_LE(probe->usage(Space::kPinned).peak, kMainJobPinnedBlocks * chunk.size());
 }
 
 TEST_P(LifeCycle, BuffersOutliveTheirPipeline) {

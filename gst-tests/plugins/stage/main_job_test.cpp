@@ -146,7 +146,7 @@ TEST_P(MainJob, ASteadyStreamCreatesNothing) {
   ASSERT_EQ(rig.source.push(random_floats(1000 * 16 * kKiB / 4), 64 * kKiB), GST_FLOW_OK);
   ASSERT_EQ(rig.end(), "");
   // What the depth allows, against 250 chunks.
-  EXPECT_LE(probe->count(Call::kAllocate), 16U);
+  EXPECT_LE(probe->count(Call::kAllocate), kMainJobDeviceBlocks + kMainJobPinnedBlocks);
   EXPECT_LE(probe->count(Call::kMakeEvent), 64U);
   EXPECT_EQ(probe->count(Call::kMakeStream), 3U);
 }
