@@ -2,6 +2,7 @@
 
 import array
 import copy
+import itertools
 import os
 import pickle
 import subprocess
@@ -209,7 +210,7 @@ X = np.ones((600, 2), "f4")
         ([X], {"out": X[::-1]}, ValueError, "overlaps"),
         ([X], {"out": np.zeros((600, 2), "f2")}, TypeError, "float32, which out's float16"),
         ([{1: 2}], {}, TypeError, "not dict"),
-        ([iter([(X, X)])], {}, TypeError, "yields a tuple"),
+        ([itertools.repeat((X, X))], {}, TypeError, "yields a tuple"),
         ([X, "cudachunkmap expr=x - 1"], {}, gstcudachunk.Error, "expr=x - 1.*needs quotes"),
         ([X, "cudaupload type=cint16"], {}, gstcudachunk.PipelineError, "contradicts"),
         ([X], {"out": []}, TypeError, "out must be an array"),
